@@ -1,0 +1,1 @@
+//! Tenet's persistent relations and knowledge bases.

@@ -1,0 +1,1 @@
+//! Tenet's discrete-event kernel.

@@ -1,0 +1,1 @@
+//! Tenet's front end: source text to a checked program.

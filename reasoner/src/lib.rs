@@ -1,0 +1,1 @@
+//! Tenet's executor and incremental Datalog reasoner.
