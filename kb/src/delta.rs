@@ -1,0 +1,41 @@
+//! What happened to one table since someone last looked.
+
+use crate::batch::Batch;
+use crate::word::Word;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Delta {
+    pub added: Batch,
+    pub removed: Batch,
+}
+
+impl Delta {
+    #[inline]
+    pub fn reset(&mut self, width: usize) {
+        self.added.reset(width);
+        self.removed.reset(width);
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.added.is_empty() && self.removed.is_empty()
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.added.len() + self.removed.len()
+    }
+
+    #[inline]
+    pub fn note(&mut self, row: &[Word], added: bool) {
+        if added { self.added.push(row) } else { self.removed.push(row) }
+    }
+
+    /// Drops the changes that undo each other. Rows are told apart by their first `key` words.
+    #[inline]
+    pub fn make_net(&mut self, key: usize) {
+        if !self.added.is_empty() && !self.removed.is_empty() {
+            self.added.cancel_against(&mut self.removed, key);
+        }
+    }
+}

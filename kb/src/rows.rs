@@ -1,0 +1,283 @@
+//! A persistent sorted set of rows of one width.
+
+use std::ops::Bound;
+
+use im::OrdMap;
+
+use crate::batch::Batch;
+use crate::run::Run;
+use crate::word::{Row, Word, same_words};
+
+/// The most rows in a run. A write copies or shifts one run, so this bounds its cost.
+const RUN_ROWS: usize = 256;
+
+/// Rows are ordered and told apart by their first `key` words; any further words ride along.
+/// No prefix given to a method is longer than `key`.
+#[derive(Clone, Debug)]
+pub struct Rows {
+    width: u32,
+    key: u32,
+    store: Store,
+}
+
+#[derive(Clone, Debug)]
+enum Store {
+    Small(Run),
+    Large(Box<Tree>),
+}
+
+#[derive(Clone, Debug)]
+struct Tree {
+    /// Each run under a bound that none of its keys exceeds. The last bound exceeds every possible key.
+    runs: OrdMap<Row, Run>,
+    len: usize,
+}
+
+impl Rows {
+    pub fn new(width: usize) -> Self {
+        Self::keyed(width, width)
+    }
+
+    pub fn keyed(width: usize, key: usize) -> Self {
+        Rows { width: width as u32, key: key as u32, store: Store::Small(Run::default()) }
+    }
+
+    /// From rows in ascending order of their distinct keys.
+    pub fn from_sorted(batch: &Batch, key: usize) -> Self {
+        let width = batch.width();
+        let store = if batch.len() <= RUN_ROWS {
+            Store::Small(Run::of(batch.words(), batch.len()))
+        } else {
+            let mut chunks = batch.words().chunks(RUN_ROWS / 2 * width).peekable();
+            let mut runs = OrdMap::new();
+            while let Some(chunk) = chunks.next() {
+                let last_key = &chunk[chunk.len() - width..][..key];
+                let bound = if chunks.peek().is_some() { Row::from_slice(last_key) } else { beyond(key) };
+                runs.insert(bound, Run::of(chunk, chunk.len() / width));
+            }
+            Store::Large(Box::new(Tree { runs, len: batch.len() }))
+        };
+        Rows { width: width as u32, key: key as u32, store }
+    }
+
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.width as usize
+    }
+
+    #[inline]
+    pub fn key(&self) -> usize {
+        self.key as usize
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        match &self.store {
+            Store::Small(run) => run.len(),
+            Store::Large(tree) => tree.len,
+        }
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The rows from the first that is not before `bound`, ascending.
+    #[inline]
+    pub fn starting_at(&self, bound: &[Word]) -> Scan<'_> {
+        let (run, rest) = match &self.store {
+            Store::Small(run) => (run, None),
+            Store::Large(tree) => {
+                let (place, run) = tree.run_for(bound);
+                (run, Some((&**tree, place)))
+            }
+        };
+        let (width, skipped) = (self.width(), run.lower_bound(bound, self.width()));
+        Scan { words: &run.words(width)[skipped * width..], left: run.len() - skipped, width, rest }
+    }
+
+    #[inline]
+    pub fn iter(&self) -> Scan<'_> {
+        self.starting_at(&[])
+    }
+
+    /// The rows that start with `prefix`, ascending.
+    #[inline]
+    pub fn matching<'a>(&'a self, prefix: &[Word]) -> impl Iterator<Item = &'a [Word]> {
+        self.starting_at(prefix).take_while(move |row| same_words(row, prefix))
+    }
+
+    #[inline]
+    pub fn first(&self, prefix: &[Word]) -> Option<&[Word]> {
+        self.starting_at(prefix).next().filter(|row| same_words(row, prefix))
+    }
+
+    #[inline]
+    pub fn contains(&self, prefix: &[Word]) -> bool {
+        self.first(prefix).is_some()
+    }
+
+    /// How many rows start with `prefix`. Whole runs are counted without being read.
+    pub fn count(&self, prefix: &[Word]) -> usize {
+        if prefix.is_empty() {
+            return self.len();
+        }
+        let (mut scan, mut count) = (self.starting_at(prefix), 0);
+        while scan.refill() && same_words(&scan.words[scan.words.len() - scan.width..], prefix) {
+            count += std::mem::take(&mut scan.left);
+        }
+        count + scan.take_while(|row| same_words(row, prefix)).count()
+    }
+
+    /// Adds the row unless one with its key is there, and says whether it did.
+    #[inline]
+    pub fn insert(&mut self, row: &[Word]) -> bool {
+        let (width, key) = (self.width(), &row[..self.key()]);
+        match &mut self.store {
+            Store::Small(run) => match run.search(key, width) {
+                Ok(_) => return false,
+                Err(index) if run.len() < RUN_ROWS => run.insert(index, row),
+                Err(_) => {
+                    let runs = OrdMap::unit(beyond(key.len()), std::mem::take(run));
+                    let mut tree = Tree { runs, len: RUN_ROWS };
+                    tree.insert(key, row);
+                    self.store = Store::Large(Box::new(tree));
+                }
+            },
+            Store::Large(tree) => return tree.insert(key, row),
+        }
+        true
+    }
+
+    /// Replaces the words after the key in the row that has this key, if there is one.
+    pub fn overwrite(&mut self, row: &[Word]) {
+        let (width, key) = (self.width(), &row[..self.key()]);
+        let run = match &mut self.store {
+            Store::Small(run) => run,
+            Store::Large(tree) => tree.run_for_mut(key).1,
+        };
+        if let Ok(index) = run.search(key, width) {
+            run.overwrite(index, row);
+        }
+    }
+
+    /// Removes the row that has this row's key, and says whether there was one.
+    #[inline]
+    pub fn remove(&mut self, row: &[Word]) -> bool {
+        let (width, key) = (self.width(), &row[..self.key()]);
+        match &mut self.store {
+            Store::Small(run) => run.search(key, width).map(|index| run.remove(index, width)).is_ok(),
+            Store::Large(tree) => {
+                let removed = tree.remove(key, width);
+                if tree.len < RUN_ROWS / 4 {
+                    *self = Rows::from_sorted(&self.to_batch(), key.len());
+                }
+                removed
+            }
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.store = Store::Small(Run::default());
+    }
+
+    pub fn to_batch(&self) -> Batch {
+        let mut batch = Batch::new(self.width());
+        batch.extend(self.iter());
+        batch
+    }
+}
+
+impl PartialEq for Rows {
+    fn eq(&self, other: &Self) -> bool {
+        self.len() == other.len() && self.iter().eq(other.iter())
+    }
+}
+
+fn beyond(key: usize) -> Row {
+    Row::from_elem(Word::MAX, key + 1)
+}
+
+impl Tree {
+    fn run_for(&self, prefix: &[Word]) -> (&Row, &Run) {
+        self.runs.get_next(prefix).expect("the last bound exceeds every key")
+    }
+
+    fn run_for_mut(&mut self, prefix: &[Word]) -> (Row, &mut Run) {
+        let bound = self.run_for(prefix).0.clone();
+        let run = self.runs.get_mut(&bound).expect("the bound was just found");
+        (bound, run)
+    }
+
+    fn insert(&mut self, key: &[Word], row: &[Word]) -> bool {
+        let width = row.len();
+        let Err(index) = self.run_for(key).1.search(key, width) else { return false };
+        let (_, run) = self.run_for_mut(key);
+        run.insert(index, row);
+        if run.len() > RUN_ROWS {
+            let half = run.len() / 2;
+            let (low, high) = run.words(width).split_at(half * width);
+            let (low, high) = (Run::of(low, half), Run::of(high, run.len() - half));
+            *run = high;
+            self.runs.insert(Row::from_slice(&low.row(half - 1, width)[..key.len()]), low);
+        }
+        self.len += 1;
+        true
+    }
+
+    fn remove(&mut self, key: &[Word], width: usize) -> bool {
+        let Ok(index) = self.run_for(key).1.search(key, width) else { return false };
+        let (bound, run) = self.run_for_mut(key);
+        run.remove(index, width);
+        if run.len() == 0 && bound.len() == key.len() {
+            self.runs.remove(&bound);
+        }
+        self.len -= 1;
+        true
+    }
+}
+
+/// Rows in ascending order.
+#[derive(Clone)]
+pub struct Scan<'a> {
+    words: &'a [Word],
+    left: usize,
+    width: usize,
+    /// The tree, and the bound of the run being read.
+    rest: Option<(&'a Tree, &'a Row)>,
+}
+
+impl Scan<'_> {
+    /// Moves on to a run that has rows left, if there is one.
+    #[inline]
+    fn refill(&mut self) -> bool {
+        while self.left == 0 && self.rest.is_some() {
+            self.next_run();
+        }
+        self.left > 0
+    }
+
+    #[inline(never)]
+    fn next_run(&mut self) {
+        self.rest = self.rest.and_then(|(tree, bound)| {
+            let (bound, run) = tree.runs.range::<_, Row>((Bound::Excluded(bound), Bound::Unbounded)).next()?;
+            (self.words, self.left) = (run.words(self.width), run.len());
+            Some((tree, bound))
+        });
+    }
+}
+
+impl<'a> Iterator for Scan<'a> {
+    type Item = &'a [Word];
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a [Word]> {
+        if !self.refill() {
+            return None;
+        }
+        let (row, rest) = self.words.split_at(self.width);
+        (self.words, self.left) = (rest, self.left - 1);
+        Some(row)
+    }
+}

@@ -1,0 +1,115 @@
+//! A short sorted array of rows, copied on write: a whole small relation, or one leaf of a large one.
+
+use triomphe::Arc;
+
+use crate::word::{Word, same_words};
+
+/// Its owner knows the width of the rows.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Run {
+    /// The rows, then room to grow.
+    words: Option<Arc<[Word]>>,
+    len: usize,
+}
+
+impl Run {
+    pub fn of(words: &[Word], len: usize) -> Self {
+        Run { words: (!words.is_empty()).then(|| Arc::from(words)), len }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub fn words(&self, width: usize) -> &[Word] {
+        self.words.as_ref().map_or(&[], |words| &words[..self.len * width])
+    }
+
+    #[inline]
+    pub fn row(&self, index: usize, width: usize) -> &[Word] {
+        &self.words(width)[index * width..][..width]
+    }
+
+    /// The number of rows that sort before `prefix`.
+    #[inline]
+    pub fn lower_bound(&self, prefix: &[Word], width: usize) -> usize {
+        let words = self.words(width);
+        match *prefix {
+            [] => 0,
+            [a] => self.partition(|index| words[index * width] < a),
+            [a, b] => self.partition(|index| pair(words[index * width], words[index * width + 1]) < pair(a, b)),
+            _ => self.partition(|index| &words[index * width..][..prefix.len()] < prefix),
+        }
+    }
+
+    /// The place of the first row that starts with `prefix`, or else the place for one.
+    #[inline]
+    pub fn search(&self, prefix: &[Word], width: usize) -> Result<usize, usize> {
+        let index = self.lower_bound(prefix, width);
+        if index < self.len && same_words(self.row(index, width), prefix) { Ok(index) } else { Err(index) }
+    }
+
+    #[inline]
+    pub fn insert(&mut self, index: usize, row: &[Word]) {
+        let (width, used) = (row.len(), self.len * row.len());
+        if width > 0 {
+            let words = self.writable(used, used + width);
+            words.copy_within(index * width..used, (index + 1) * width);
+            words[index * width..][..width].iter_mut().zip(row).for_each(|(to, from)| *to = *from);
+        }
+        self.len += 1;
+    }
+
+    pub fn overwrite(&mut self, index: usize, row: &[Word]) {
+        let used = self.len * row.len();
+        self.writable(used, used)[index * row.len()..][..row.len()].copy_from_slice(row);
+    }
+
+    #[inline]
+    pub fn remove(&mut self, index: usize, width: usize) {
+        let used = self.len * width;
+        if width > 0 {
+            self.writable(used, used).copy_within((index + 1) * width..used, index * width);
+        }
+        self.len -= 1;
+    }
+
+    /// The words, unshared, with room for `needed` and not much more.
+    #[inline]
+    fn writable(&mut self, used: usize, needed: usize) -> &mut [Word] {
+        let fits = |words: &Arc<[Word]>| words.is_unique() && (needed..=needed * 4 + 64).contains(&words.len());
+        if !self.words.as_ref().is_some_and(fits) {
+            self.reallocate(used, needed + needed / 2);
+        }
+        self.words.as_mut().and_then(Arc::get_mut).expect("the words were just unshared")
+    }
+
+    #[cold]
+    fn reallocate(&mut self, used: usize, capacity: usize) {
+        let old = self.words.as_deref().map_or(&[][..], |words| &words[..used]);
+        self.words = Some((0..capacity).map(|index| old.get(index).copied().unwrap_or(0)).collect());
+    }
+
+    /// A binary search without branches, which would be mispredicted half the time.
+    #[inline]
+    fn partition(&self, is_before: impl Fn(usize) -> bool) -> usize {
+        if self.len == 0 {
+            return 0;
+        }
+        let (mut base, mut size) = (0, self.len);
+        while size > 1 {
+            let half = size / 2;
+            base = std::hint::select_unpredictable(is_before(base + half), base + half, base);
+            size -= half;
+        }
+        base + usize::from(is_before(base))
+    }
+}
+
+/// Two words as one number that compares as the pair does.
+#[inline]
+fn pair(high: Word, low: Word) -> i128 {
+    (i128::from(high) << 64) + i128::from(low)
+}
