@@ -3,8 +3,10 @@
 use std::ops::Bound;
 
 use im::OrdMap;
+use im::ordmap::DiffItem;
 
 use crate::batch::Batch;
+use crate::delta::Delta;
 use crate::run::Run;
 use crate::word::{Row, Word, same_words};
 
@@ -113,6 +115,25 @@ impl Rows {
         self.starting_at(prefix).next().filter(|row| same_words(row, prefix))
     }
 
+    pub fn last(&self, prefix: &[Word]) -> Option<&[Word]> {
+        fn last_in<'a>(run: &'a Run, prefix: &[Word], width: usize) -> Option<&'a [Word]> {
+            run.upper_bound(prefix, width).checked_sub(1).map(|index| run.row(index, width))
+        }
+        let row = match &self.store {
+            Store::Small(run) => last_in(run, prefix, self.width()),
+            Store::Large(tree) => {
+                let mut after = beyond(self.key());
+                after[..prefix.len()].copy_from_slice(prefix);
+                let bound = tree.run_for(&after).0;
+                tree.runs
+                    .range::<_, Row>(..=bound)
+                    .rev()
+                    .find_map(|(_, run)| last_in(run, prefix, self.width()))
+            }
+        };
+        row.filter(|row| same_words(row, prefix))
+    }
+
     #[inline]
     pub fn contains(&self, prefix: &[Word]) -> bool {
         self.first(prefix).is_some()
@@ -180,6 +201,28 @@ impl Rows {
 
     pub fn clear(&mut self) {
         self.store = Store::Small(Run::default());
+    }
+
+    /// What changed since `earlier`. What the two still share is not read.
+    pub fn changes_since(&self, earlier: &Rows) -> Delta {
+        let width = self.width();
+        let mut delta = Delta::default();
+        delta.reset(width);
+        if let (Store::Large(old), Store::Large(new)) = (&earlier.store, &self.store) {
+            for item in old.runs.diff(&new.runs) {
+                if let DiffItem::Remove(_, run) | DiffItem::Update { old: (_, run), .. } = item {
+                    delta.removed.extend(run.rows(width));
+                }
+                if let DiffItem::Add(_, run) | DiffItem::Update { new: (_, run), .. } = item {
+                    delta.added.extend(run.rows(width));
+                }
+            }
+        } else {
+            delta.removed.extend(earlier.iter());
+            delta.added.extend(self.iter());
+        }
+        delta.make_net(width);
+        delta
     }
 
     pub fn to_batch(&self) -> Batch {
@@ -261,7 +304,8 @@ impl Scan<'_> {
     #[inline(never)]
     fn next_run(&mut self) {
         self.rest = self.rest.and_then(|(tree, bound)| {
-            let (bound, run) = tree.runs.range::<_, Row>((Bound::Excluded(bound), Bound::Unbounded)).next()?;
+            let (bound, run) =
+                tree.runs.range::<_, Row>((Bound::Excluded(bound), Bound::Unbounded)).next()?;
             (self.words, self.left) = (run.words(self.width), run.len());
             Some((tree, bound))
         });

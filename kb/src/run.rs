@@ -39,9 +39,20 @@ impl Run {
         match *prefix {
             [] => 0,
             [a] => self.partition(|index| words[index * width] < a),
-            [a, b] => self.partition(|index| pair(words[index * width], words[index * width + 1]) < pair(a, b)),
+            [a, b] => {
+                self.partition(|index| pair(words[index * width], words[index * width + 1]) < pair(a, b))
+            }
             _ => self.partition(|index| &words[index * width..][..prefix.len()] < prefix),
         }
+    }
+
+    /// The number of rows that sort before `prefix` or start with it.
+    pub fn upper_bound(&self, prefix: &[Word], width: usize) -> usize {
+        self.partition(|index| &self.row(index, width)[..prefix.len()] <= prefix)
+    }
+
+    pub fn rows(&self, width: usize) -> impl Iterator<Item = &[Word]> {
+        (0..self.len).map(move |index| self.row(index, width))
     }
 
     /// The place of the first row that starts with `prefix`, or else the place for one.
@@ -79,7 +90,8 @@ impl Run {
     /// The words, unshared, with room for `needed` and not much more.
     #[inline]
     fn writable(&mut self, used: usize, needed: usize) -> &mut [Word] {
-        let fits = |words: &Arc<[Word]>| words.is_unique() && (needed..=needed * 4 + 64).contains(&words.len());
+        let fits =
+            |words: &Arc<[Word]>| words.is_unique() && (needed..=needed * 4 + 64).contains(&words.len());
         if !self.words.as_ref().is_some_and(fits) {
             self.reallocate(used, needed + needed / 2);
         }
@@ -105,6 +117,14 @@ impl Run {
             size -= half;
         }
         base + usize::from(is_before(base))
+    }
+}
+
+/// Equal only to an untouched copy of itself, which is all that a diff of trees needs to know.
+impl PartialEq for Run {
+    fn eq(&self, other: &Self) -> bool {
+        self.len == other.len
+            && self.words.as_ref().zip(other.words.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b))
     }
 }
 

@@ -53,7 +53,8 @@ impl Pattern {
     }
 
     /// The given words of a whole fact.
-    fn values_of(&self, fact: &[Word]) -> Row {
+    #[inline]
+    pub fn values_of(&self, fact: &[Word]) -> Row {
         match &self.order {
             Some(order) => order.columns().take(self.given).map(|column| fact[column]).collect(),
             None => Row::from_slice(&fact[..self.given]),
@@ -62,7 +63,7 @@ impl Pattern {
 
     /// The first row of the table whose given words are `values`.
     #[inline]
-    fn first<'a>(&self, table: &'a Table, values: &[Word]) -> Option<&'a [Word]> {
+    pub fn first<'a>(&self, table: &'a Table, values: &[Word]) -> Option<&'a [Word]> {
         match &self.order {
             Some(order) => table.rows().first(&order.restore(table.index(order).first(values)?)),
             None => table.rows().first(values),
@@ -74,7 +75,9 @@ impl Pattern {
         let width = table.rows().key();
         let mut facts = Batch::new(width);
         match &self.order {
-            Some(order) => table.index(order).matching(values).for_each(|row| facts.push(&order.restore(row))),
+            Some(order) => {
+                table.index(order).matching(values).for_each(|row| facts.push(&order.restore(row)))
+            }
             None => facts.extend(table.rows().matching(values).map(|row| &row[..width])),
         }
         facts
@@ -112,7 +115,13 @@ impl StoredShape {
 impl Table {
     /// Stores a fact in place of the one with its key. Storing a fact again renews its stamp.
     #[inline]
-    pub fn store(&mut self, shape: &StoredShape, fact: &[Word], stamp: Stamp, mut changed: impl FnMut(&[Word], bool)) {
+    pub fn store(
+        &mut self,
+        shape: &StoredShape,
+        fact: &[Word],
+        stamp: Stamp,
+        mut changed: impl FnMut(&[Word], bool),
+    ) {
         let mut row = Row::from_slice(fact);
         [stamp.at, stamp.from, stamp.until].into_iter().for_each(|word| row.push(word));
         match shape.key.first(self, &shape.key.values_of(fact)).map(Row::from_slice) {
@@ -146,7 +155,9 @@ impl Table {
 
     /// Removes the facts that no longer hold at `now`.
     pub fn expire(&mut self, now: Word, mut changed: impl FnMut(&[Word], bool)) {
-        while let Some(entry) = self.expiring().and_then(|rows| rows.iter().next()).filter(|entry| entry[0] <= now) {
+        while let Some(entry) =
+            self.expiring().and_then(|rows| rows.iter().next()).filter(|entry| entry[0] <= now)
+        {
             let row = self.rows().first(&entry[1..]).map(Row::from_slice).expect("what expires is stored");
             self.discard(&row, &mut changed);
         }

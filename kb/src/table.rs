@@ -10,6 +10,9 @@ use crate::delta::Delta;
 use crate::rows::Rows;
 use crate::word::{Row, Word};
 
+/// Below this many rows, an index is built faster than it is derived.
+const WORTH_SHARING: usize = 512;
+
 /// The columns that an index sorts by, which include all that tell the table's rows apart.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Order(SmallVec<[u32; 4]>);
@@ -57,6 +60,8 @@ struct Contents {
     indexes: Indexes,
     /// For stored facts that expire: the time, then the fact.
     expiring: Option<Box<Rows>>,
+    /// The common table that this one began as.
+    origin: Option<Table>,
 }
 
 /// A chain that grows through a shared reference, so that all who share a table share each index too.
@@ -83,7 +88,15 @@ impl Indexes {
 
 impl Table {
     pub fn new(rows: Rows) -> Self {
-        Table(Arc::new(Contents { rows, indexes: Indexes::default(), expiring: None }))
+        Table(Arc::new(Contents { rows, indexes: Indexes::default(), expiring: None, origin: None }))
+    }
+
+    /// Marks a table that many will copy. A copy that has changed then derives each index that it needs
+    /// from the one that they share, instead of building its own.
+    pub fn make_common(&mut self) {
+        if self.0.origin.is_none() && self.rows().len() >= WORTH_SHARING {
+            *self = Table(Arc::new(Contents { origin: Some(self.clone()), ..(*self.0).clone() }));
+        }
     }
 
     #[inline]
@@ -106,18 +119,27 @@ impl Table {
 
     #[cold]
     fn build_index(&self, order: &Order) -> Box<Index> {
-        let mut batch = Batch::new(order.0.len());
-        for row in self.rows().iter() {
-            batch.push_from(order.columns().map(|column| row[column]));
-        }
-        batch.sort();
-        let rows = Rows::from_sorted(&batch, batch.width());
+        let rows = match &self.0.origin {
+            Some(origin) => origin.before(&origin.rows().changes_since(self.rows()), Some(order)),
+            None => {
+                let mut batch = Batch::new(order.0.len());
+                self.rows().iter().for_each(|row| batch.push_from(order.columns().map(|column| row[column])));
+                batch.sort();
+                Rows::from_sorted(&batch, batch.width())
+            }
+        };
         Box::new(Index { order: order.clone(), rows, next: Indexes::default() })
     }
 
-    /// The table itself, or its index in `order`, as it was before a net `delta`.
+    /// The table itself, or its index in `order`.
+    #[inline]
+    pub fn ordered(&self, order: Option<&Order>) -> &Rows {
+        order.map_or(self.rows(), |order| self.index(order))
+    }
+
+    /// [`Self::ordered`], as it was before a net `delta`.
     pub fn before(&self, delta: &Delta, order: Option<&Order>) -> Rows {
-        let mut rows = order.map_or(self.rows(), |order| self.index(order)).clone();
+        let mut rows = self.ordered(order).clone();
         let arrange = |row| order.map_or_else(|| Row::from_slice(row), |order| order.project(row));
         for row in delta.added.iter() {
             rows.remove(&arrange(row));

@@ -7,14 +7,21 @@ use proptest::test_runner::RngSeed;
 use tenet_kb::{Batch, FOREVER, Knowledge, Order, Pattern, Rows, Stamp, StoredShape, Table, Word};
 
 fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 fn assert_same(table: &Table, model: &BTreeSet<[Word; 2]>, probe: Word) {
     assert!(table.rows().iter().eq(model.iter().map(|row| &row[..])));
     assert_eq!(table.rows().len(), model.len());
     assert_eq!(table.rows().count(&[probe]), model.iter().filter(|row| row[0] == probe).count());
-    let by_second = table.index(&Order::leading([1], 2)).matching(&[probe]).map(|row| row[1]).collect::<Vec<_>>();
+    assert_eq!(table.rows().last(&[probe]), model.iter().rfind(|row| row[0] == probe).map(|row| &row[..]));
+    let by_second =
+        table.index(&Order::leading([1], 2)).matching(&[probe]).map(|row| row[1]).collect::<Vec<_>>();
     assert_eq!(by_second, model.iter().filter(|row| row[1] == probe).map(|row| row[0]).collect::<Vec<_>>());
 }
 
@@ -71,10 +78,26 @@ proptest! {
 }
 
 #[test]
+fn copies_of_a_common_table_index_their_own_changes() {
+    let mut common = Table::new(Rows::new(2));
+    (0..2000).for_each(|word| assert!(common.insert(&[word, word % 1000])));
+    common.make_common();
+    let mut copy = common.clone();
+    assert!(copy.remove(&[7, 7]) && copy.insert(&[-1, 7]));
+    let changes = copy.rows().changes_since(common.rows());
+    assert_eq!((changes.removed.row(0), changes.added.row(0), changes.len()), (&[7, 7][..], &[-1, 7][..], 2));
+    let sevens = |table: &Table| -> Vec<Word> {
+        table.index(&Order::leading([1], 2)).matching(&[7]).map(|row| row[1]).collect()
+    };
+    assert_eq!((sevens(&copy), sevens(&common)), (vec![-1, 1007], vec![7, 1007]));
+}
+
+#[test]
 fn a_write_leaves_the_other_tables_shared() {
     let mut batch = Batch::new(1);
     (0..10_000).for_each(|word| batch.push(&[word]));
-    let common: Knowledge = [Rows::from_sorted(&batch, 1), Rows::new(0)].into_iter().map(Table::new).collect();
+    let common: Knowledge =
+        [Rows::from_sorted(&batch, 1), Rows::new(0)].into_iter().map(Table::new).collect();
     let mut own = common.clone();
     assert!(!own.table_mut(0).insert(&[5]));
     assert!(own.table_mut(1).insert(&[]));
