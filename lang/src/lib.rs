@@ -3,6 +3,8 @@
 pub mod ast;
 pub mod diagnostic;
 pub mod source;
+pub mod syntax;
 
 pub use diagnostic::{Diagnostic, Severity};
 pub use source::{Sources, Span};
+pub mod ir;

@@ -84,6 +84,8 @@ pub struct List {
     pub is_aspect: bool,
     pub startup: bool,
     pub priority: i64,
+    /// The list that it extends. Its members are flattened already; only warnings read this.
+    pub extends: Option<ListId>,
     /// What an aspect uses, through other aspects too.
     pub uses: Vec<ListId>,
     /// `while C`, which excludes the next two.
