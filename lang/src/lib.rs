@@ -1,5 +1,6 @@
 //! Tenet's front end: source text to a checked program.
 
+pub mod analysis;
 pub mod ast;
 pub mod diagnostic;
 pub mod source;
