@@ -99,18 +99,14 @@ impl Diagnostic {
     /// The message with its source excerpts, without a final line end.
     pub fn render(&self, sources: &Sources, colour: bool) -> String {
         let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
-        let mut group = Group::with_title(level.primary_title(&self.title));
         let primary = self.span.map(|span| (span, self.label.as_str(), AnnotationKind::Primary));
         let others =
             self.others.iter().map(|other| (other.span, other.text.as_str(), AnnotationKind::Context));
-        let marks: Vec<Mark> = primary.into_iter().chain(others).collect();
-        for (index, &(Span { file, .. }, ..)) in marks.iter().enumerate() {
-            let first_of_its_file = marks[..index].iter().all(|mark| mark.0.file != file);
-            if let Some(source) = sources.file(file).filter(|_| first_of_its_file) {
-                let marks: Vec<Mark> = marks.iter().copied().filter(|mark| mark.0.file == file).collect();
-                group = group.element(excerpt(source, &marks));
-            }
-        }
+        let group = Group::with_title(level.primary_title(&self.title)).elements(
+            gather(sources, primary.into_iter().chain(others))
+                .iter()
+                .map(|(file, marks)| excerpt(file, marks)),
+        );
         let notes = self.notes.iter().map(|note| Level::NOTE.message(note));
         let help = self.help.iter().map(|help| Level::HELP.message(help));
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
@@ -119,6 +115,27 @@ impl Diagnostic {
 }
 
 type Mark<'a> = (Span, &'a str, AnnotationKind);
+
+/// Sorts marks into excerpts. A long line is trimmed around all of its excerpt's marks, so those that are
+/// far to the side of the first get another.
+fn gather<'a>(
+    sources: &'a Sources,
+    marks: impl Iterator<Item = Mark<'a>>,
+) -> Vec<(&'a SourceFile, Vec<Mark<'a>>)> {
+    const WIDEST: usize = 200;
+    let mut excerpts: Vec<(&SourceFile, Vec<Mark>)> = Vec::new();
+    for mark in marks {
+        let Some(file) = sources.file(mark.0.file) else { continue };
+        let column = |span: Span| (span.start as usize).saturating_sub(file.line_start(span.start as usize));
+        let is_near =
+            |span: Span| span.file == mark.0.file && column(span).abs_diff(column(mark.0)) <= WIDEST;
+        match excerpts.iter_mut().find(|(_, marks)| is_near(marks[0].0)) {
+            Some((_, marks)) => marks.push(mark),
+            None => excerpts.push((file, vec![mark])),
+        }
+    }
+    excerpts
+}
 
 /// Only the marked lines go to the renderer, so that its work does not grow with the file.
 fn excerpt<'a>(file: &'a SourceFile, marks: &[Mark<'a>]) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
@@ -151,4 +168,29 @@ pub fn did_you_mean<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Ite
         (distance <= tolerance).then(|| (distance, candidate.to_owned()))
     });
     scored.min().map(|(_, candidate)| candidate)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_line_is_trimmed_around_each_mark() {
+        let mut sources = Sources::new();
+        let file = sources.add("long.tenet", format!("first {} last", "é ".repeat(10_000)));
+        let end = sources.file(file).unwrap().text.len();
+        let error =
+            Diagnostic::error("wrong", Span::new(file, 0..5)).also(Span::new(file, end - 4..end), "here");
+        let text = error.render(&sources, false);
+        assert!(text.contains("first") && text.contains("last") && text.len() < 1_000, "{text}");
+    }
+
+    #[test]
+    fn only_a_close_name_is_suggested() {
+        let names = ["bearing", "range", "x"];
+        assert_eq!(did_you_mean("baering", names).as_deref(), Some("bearing"));
+        assert_eq!(did_you_mean("Range", names).as_deref(), Some("range"));
+        assert_eq!(did_you_mean("speed", names), None);
+        assert_eq!(did_you_mean("y", names), None);
+    }
 }

@@ -50,6 +50,11 @@ impl SourceFile {
         self.line_starts.partition_point(|&start| start <= offset).saturating_sub(1)
     }
 
+    /// Where the line that holds a byte starts.
+    pub(crate) fn line_start(&self, offset: usize) -> usize {
+        self.line_starts[self.line_of(offset)]
+    }
+
     /// The bytes of a line, without its line end or a byte-order mark.
     pub(crate) fn line_range(&self, line: usize) -> Range<usize> {
         let start = self.line_starts[line];

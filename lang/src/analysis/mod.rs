@@ -1,6 +1,8 @@
 //! What can be worked out from a whole program: effects, the order of constants and rules, what each type
 //! uses, and the errors and warnings that follow from those.
 
+#![expect(clippy::iter_over_hash_type, reason = "crepe walks hash sets; its outputs are sorted or looked up")]
+
 mod constants;
 mod effects;
 mod graph;

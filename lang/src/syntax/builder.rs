@@ -89,7 +89,7 @@ impl<'t> Builder<'t> {
         literal::number(self.input.text_of(&self.lexemes[at]), self.span(at, at + 1)).unwrap_or_else(
             |error| {
                 self.report(*error);
-                ExprKind::Int(0)
+                literal::stand_in(self.input.text_of(&self.lexemes[at]))
             },
         )
     }

@@ -199,6 +199,17 @@ impl<'a> Mistake<'a> {
             Place::Block => (";", "statement"),
             _ => (";", "declaration"),
         };
+        if end == "." && self.token(0) == Some(Token::Select) {
+            let error = Diagnostic::error(
+                format!("the `.` that ends this {thing} needs a space after it"),
+                self.span(0),
+            );
+            return Some(
+                error
+                    .note("a `.` directly before a letter selects a field")
+                    .help("add a space or a line break"),
+            );
+        }
         let title = format!("this {thing} does not end with `{end}`");
         if self.is_cut_short() {
             let error = Diagnostic::error(title, self.gap()).label(format!("add `{end}` here"));
@@ -249,7 +260,7 @@ impl<'a> Mistake<'a> {
         if self.expects("Name") && self.expects("suspend") {
             return "an event, or a word such as `start` or `enter`".to_owned();
         }
-        let after_operand = self.expects("@");
+        let after_operand = self.expects("and") || self.expects("@");
         let listed = self.expected.iter().filter(|terminal| !(after_operand && OPERATORS.contains(terminal)));
         let mut words: Vec<String> = listed.filter_map(|terminal| describe(terminal)).collect();
         if self.expects("+=") {
@@ -264,8 +275,10 @@ impl<'a> Mistake<'a> {
             words.retain(|word| word != "`.`");
             words.insert(0, "an operator".to_owned());
         }
+        words.retain(|word| word != "`where`" || !self.expects(")"));
         words.dedup();
         match words.split_last() {
+            None if self.is_interpolated() => "`}`".to_owned(),
             None => "nothing more".to_owned(),
             Some((only, [])) => only.clone(),
             Some((last, rest)) => format!("{} or {last}", rest.join(", ")),

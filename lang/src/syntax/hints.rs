@@ -15,7 +15,6 @@ fn about_dots(mistake: &Mistake) -> Option<&'static str> {
         && mistake.construct().next() == Some(Token::Name);
     let has_select = || mistake.construct().any(|token| token == Token::Select);
     Some(match (mistake.token(-1)?, mistake.token(0)?) {
-        (_, Token::Select) if in_rule => "add a space after the `.` that ends a fact or a rule",
         (_, Token::Symbol(":-")) if in_rule && has_select() => {
             "add a space after the `.` that ends the rule before"
         }
@@ -56,7 +55,7 @@ fn about_operators(mistake: &Mistake) -> Option<&'static str> {
         }
         (_, "not", "in") => "write `not x in xs`",
         ("is", "not", _) => "write `not x is Type`, or `x != y`",
-        ("is", _, _) if mistake.expects("Name") => {
+        _ if mistake.text(-2) == "is" || (mistake.text(-1) == "is" && mistake.expects("Name")) => {
             "`is` tests a type; to compute or compare a value, write `=`"
         }
         ("believes", "not", _) => "write `not A believes p(X)`",
@@ -79,8 +78,10 @@ fn about_shapes(mistake: &Mistake) -> Option<&'static str> {
         (Token::Capitalised, Token::Open(Body::Fields)) if mistake.expects("@") => {
             "a struct is made as `Entry(1, 2)`, and an agent as `spawn Type { attribute: value }`"
         }
-        (_, Token::Open(Body::Fields)) if mistake.expects("{members") => {
-            "an attribute is declared as `var name: type;`"
+        (Token::Name, Token::Symbol(":" | "="))
+            if mistake.place() == Some(Place::Agent) && mistake.token(-2) == Some(Token::Start) =>
+        {
+            "an attribute is declared as `var name: type = value;`"
         }
         (Token::Name, Token::Symbol(":")) if mistake.expects(")") && mistake.expects("@") => {
             "arguments go by position, without names"

@@ -231,8 +231,9 @@ impl<'t> Layout<'_, 't> {
     fn open_brace(&mut self) {
         let spawns = matches!(self.out.as_slice(), [.., word, _] if word.token == Token::Keyword("spawn"));
         let body = match self.frame.lead {
-            _ if spawns || self.peek(2) == Some(Token::Symbol(":")) => Body::Fields,
+            _ if spawns => Body::Fields,
             "agent" | "extend" | "world" | "list" | "aspect" | "behavior" | "state" => Body::Members,
+            _ if self.peek(2) == Some(Token::Symbol(":")) => Body::Fields,
             "fn" | "on" | "when" | "every" | "enter" | "done" | "exit" | "test" => Body::Statements,
             "if" | "for" | "while" | "after" | "ask" => Body::Statements,
             _ => Body::Fields,

@@ -54,6 +54,16 @@ pub fn number(text: &str, span: Span) -> Result<ExprKind, Box<Diagnostic>> {
     digits.parse().map(ExprKind::Int).map_err(|_| out_of_range("an int", help))
 }
 
+/// A value of the type that a faulty number was meant to have, so that no error about types follows.
+pub fn stand_in(text: &str) -> ExprKind {
+    let (digits, suffix) = text.split_at(digits_length(text));
+    match unit_meant_by(&suffix.trim_start().to_lowercase()) {
+        Some(_) => ExprKind::Time(1),
+        None if digits.contains(['.', 'e', 'E']) => ExprKind::Float(1.0),
+        None => ExprKind::Int(1),
+    }
+}
+
 /// The length of the number before its unit.
 fn digits_length(text: &str) -> usize {
     let run = |from: usize, also: &str| {

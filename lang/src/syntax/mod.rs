@@ -85,11 +85,14 @@ fn parse_within_limits(
     let lexemes = layout::lay_out(goal, input, &lexed.lexemes, &pairs);
     limits::check_operators(input, &lexemes)?;
 
-    let (parsed, mut found) = Builder::new(input, &lexemes).run();
+    let (mut parsed, mut found) = Builder::new(input, &lexemes).run();
     // Past an unclosed text or an unpaired brace the structure is a guess, and so would the errors be.
     let unpaired = pairs.unpaired_brace(input, &lexed.lexemes).filter(|_| lexed.unclosed.is_none());
     if let Some(doubt) = lexed.unclosed.or(unpaired.as_ref().and_then(|error| error.span)) {
         found.retain(|error| error.span.is_some_and(|span| span.end < doubt.start));
+        if let Some(Parsed::File(file)) = &mut parsed {
+            file.items.retain(|item| item.span.end <= doubt.start);
+        }
     }
     errors.extend(found.into_iter().chain(unpaired));
     Ok(parsed)
