@@ -2,10 +2,13 @@
 
 pub mod analysis;
 pub mod ast;
+mod check;
+mod compile;
 pub mod diagnostic;
+pub mod ir;
 pub mod source;
 pub mod syntax;
 
+pub use compile::{Compiled, Files, MemoryFiles, Model, Options, SourceFile, compile};
 pub use diagnostic::{Diagnostic, Severity};
 pub use source::{Sources, Span};
-pub mod ir;
