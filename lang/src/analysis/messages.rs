@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::Unanimous;
-use super::summary::{Sent, Summaries};
+use super::summary::{Receiver, Sent, Summaries};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{AgentTypeId, EventId, Program, Trigger};
+use crate::ir::{AgentTypeId, EventId, Program, Runner, Trigger};
 
 crepe::crepe! {
     @input
@@ -38,19 +38,24 @@ pub fn unhandled(program: &Program, summaries: &Summaries) -> Vec<Diagnostic> {
     let (may_handle,) = rules.run();
 
     let mut verdicts = Unanimous::new();
-    for sent in summaries.routines.iter().flat_map(|summary| &summary.sends) {
-        let is_handled = match sent.receiver {
-            Some(receiver) if sent.is_exact => handled.contains(&(receiver, sent.event)),
-            receiver => may_handle.contains(&MayHandle(receiver, sent.event)),
-        };
-        verdicts.vote(sent.span, (!is_handled).then(|| warning(program, sent)));
+    for (routine, summary) in program.routines.iter().zip(&summaries.routines) {
+        for sent in &summary.sends {
+            let (receiver, is_handled) = match (sent.receiver, routine.runner) {
+                (Receiver::Itself, Runner::Agent(exact)) | (Receiver::Exactly(exact), _) => {
+                    (Some(exact), handled.contains(&(exact, sent.event)))
+                }
+                (Receiver::Itself, _) => (None, may_handle.contains(&MayHandle(None, sent.event))),
+                (Receiver::Within(bound), _) => (bound, may_handle.contains(&MayHandle(bound, sent.event))),
+            };
+            verdicts.vote(sent.span, (!is_handled).then(|| warning(program, sent, receiver)));
+        }
     }
     verdicts.warnings()
 }
 
-fn warning(program: &Program, sent: &Sent) -> Diagnostic {
+fn warning(program: &Program, sent: &Sent, receiver: Option<AgentTypeId>) -> Diagnostic {
     let event = &program.events[sent.event].name;
-    let (title, home) = match sent.receiver.map(|receiver| &program.agent_types[receiver].name) {
+    let (title, home) = match receiver.map(|receiver| &program.agent_types[receiver].name) {
         Some(receiver) => {
             (format!("`{event}` is sent to `{receiver}`, which never handles it"), format!("`{receiver}`"))
         }

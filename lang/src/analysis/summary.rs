@@ -47,13 +47,19 @@ pub struct Read {
     pub enclosure: Option<Enclosure>,
 }
 
+/// What is known of the receiver of a `send`.
+#[derive(Clone, Copy)]
+pub enum Receiver {
+    Itself,
+    Exactly(AgentTypeId),
+    /// Of this type or a subtype, or of any.
+    Within(Option<AgentTypeId>),
+}
+
 /// A `send`.
 pub struct Sent {
     pub event: EventId,
-    /// The receiver's type as far as it is known.
-    pub receiver: Option<AgentTypeId>,
-    /// Whether the receiver cannot be of a subtype.
-    pub is_exact: bool,
+    pub receiver: Receiver,
     pub span: Span,
 }
 
@@ -174,8 +180,12 @@ impl Summary {
             Tell { predicate, .. } | Untell { predicate, .. } => self.told.push(*predicate),
             Assert { predicate, .. } | Retract { predicate, .. } => self.asserted.push(*predicate),
             Send { event, to, .. } => {
-                let is_exact = matches!(to.kind, ExprKind::SelfAgent | ExprKind::Instance(..));
-                self.sends.push(Sent { event: *event, receiver: agent_type(to), is_exact, span: stmt.span });
+                let receiver = match (&to.kind, agent_type(to)) {
+                    (ExprKind::SelfAgent, _) => Receiver::Itself,
+                    (ExprKind::Instance(..), Some(exact)) => Receiver::Exactly(exact),
+                    (_, bound) => Receiver::Within(bound),
+                };
+                self.sends.push(Sent { event: *event, receiver, span: stmt.span });
             }
             After { routine, .. } => self.postponed.push(*routine),
             Command(command) => self.command(command),

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::ir::{
     BinaryOp, Builtin, Expr, ExprKind, LocalId, Node, Program, RoutineId, Stmt, StmtKind, UnaryOp,
 };
+use crate::syntax::limits::MAX_OPERATORS;
 
 /// A direction of change. A bool rises from false to true.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,21 +51,31 @@ pub type Locals = BTreeMap<LocalId, Trend>;
 
 /// How deep the analysis looks into calls.
 const MAX_CALL_DEPTH: usize = 8;
+/// How deep it looks into expressions, those of the functions called included.
+const MAX_DEPTH: usize = MAX_OPERATORS + 100;
 
 /// Works out trends. A factor is taken to be positive unless it is written with a minus, since costs,
 /// capacities and probabilities are.
 pub struct Trends<'a> {
     program: &'a Program,
+    call_depth: usize,
     depth: usize,
     results: BTreeMap<(RoutineId, Vec<Trend>), Trend>,
 }
 
 impl<'a> Trends<'a> {
     pub fn new(program: &'a Program) -> Trends<'a> {
-        Trends { program, depth: 0, results: BTreeMap::new() }
+        Trends { program, call_depth: 0, depth: 0, results: BTreeMap::new() }
     }
 
     pub fn of(&mut self, expr: &Expr, locals: &Locals) -> Trend {
+        self.depth += 1;
+        let trend = if self.depth > MAX_DEPTH { Trend::Unknown } else { self.of_kind(expr, locals) };
+        self.depth -= 1;
+        trend
+    }
+
+    fn of_kind(&mut self, expr: &Expr, locals: &Locals) -> Trend {
         match &expr.kind {
             ExprKind::Local(local) => locals.get(local).copied().unwrap_or_default(),
             ExprKind::Unary(UnaryOp::IntToFloat, operand)
@@ -110,14 +121,14 @@ impl<'a> Trends<'a> {
             return Trend::Steady;
         }
         let key = (callee, arguments.to_vec());
-        if self.depth == MAX_CALL_DEPTH || self.results.contains_key(&key) {
+        if self.call_depth == MAX_CALL_DEPTH || self.results.contains_key(&key) {
             return self.results.get(&key).copied().unwrap_or(Trend::Unknown);
         }
         let routine = &self.program.routines[callee];
         let locals = routine.parameters.iter().copied().zip(arguments.iter().copied()).collect();
-        self.depth += 1;
+        self.call_depth += 1;
         let result = self.of_body(&routine.body, locals);
-        self.depth -= 1;
+        self.call_depth -= 1;
         self.results.insert(key, result);
         result
     }
