@@ -9,6 +9,7 @@ use crate::{Diagnostic, Sources, Span, analysis, ast, syntax};
 
 /// How long a chain of imports may be.
 const DEEPEST_IMPORT: usize = 100;
+const STACK_BYTES: usize = 128 << 20;
 
 /// A file as [`Files`] hands it over.
 #[derive(Clone, Debug)]
@@ -101,6 +102,14 @@ impl Model {
 
     /// Checks a query, as an agent of the type `asked` sees things, or as an observer.
     pub fn query(&self, text: &str, asked: Option<AgentTypeId>) -> Result<Query, (Sources, Vec<Diagnostic>)> {
+        on_deep_stack(|| self.check_query(text, asked))
+    }
+
+    fn check_query(
+        &self,
+        text: &str,
+        asked: Option<AgentTypeId>,
+    ) -> Result<Query, (Sources, Vec<Diagnostic>)> {
         let mut sources = self.program.sources.clone();
         let file = sources.add("<query>", text);
         let checked = syntax::parse_condition(file, text)
@@ -123,6 +132,15 @@ impl Model {
 
 /// Reads, parses and checks the model at `path`, with all that it imports.
 pub fn compile(path: &str, files: &mut dyn Files, options: &Options) -> Compiled {
+    on_deep_stack(|| check_files(path, files, options))
+}
+
+/// The passes recurse over trees as deep as the limits on source text allow, whatever thread calls them.
+fn on_deep_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::grow(STACK_BYTES, work)
+}
+
+fn check_files(path: &str, files: &mut dyn Files, options: &Options) -> Compiled {
     let mut loader = Loader::new(files);
     for path in [path].into_iter().chain(options.with.iter().map(String::as_str)) {
         loader.load(None, path, 0);
@@ -134,6 +152,7 @@ pub fn compile(path: &str, files: &mut dyn Files, options: &Options) -> Compiled
     program.sources = sources.clone();
     if !diagnostics.iter().any(Diagnostic::is_error) {
         diagnostics.extend(analysis::analyse(&mut program));
+        diagnostics.extend(check::early_reads(&program));
     }
     tidy(&mut diagnostics);
     let sound = !diagnostics.iter().any(Diagnostic::is_error);

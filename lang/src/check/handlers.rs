@@ -107,7 +107,7 @@ impl Lowerer<'_> {
         for (index, pattern) in patterns.iter().enumerate() {
             let ty = fields.map_or(UNKNOWN, |(fields, _)| fields[index].ty.clone());
             match &pattern.kind {
-                ast::ExprKind::Wildcard => drop(self.parameter("", ty, pattern.span)),
+                ast::ExprKind::Wildcard => self.parameter("", ty, pattern.span),
                 ast::ExprKind::Variable(name) if !self.is_in_scope(name) => {
                     let local = self.variable(name, ty, pattern.span);
                     self.add_parameters(&[local]);

@@ -129,6 +129,10 @@ impl<'a> Checker<'a> {
         }
         let faulty = lowerer.diagnostics.iter().any(Diagnostic::is_error);
         mark(&mut trials.faulty, index, faulty);
+        if faulty && stage == Stage::Last && matches!(task, Task::Attribute(..)) {
+            // If it is overridden, this value is lowered nowhere else.
+            self.diagnostics.extend(lowerer.diagnostics);
+        }
         let finished = values.iter().all(|value| value.as_ref().is_some_and(|value| !value.is_none()));
         mark(&mut trials.unfinished, index, !finished);
         match (task, values.as_slice()) {

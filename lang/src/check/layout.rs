@@ -70,7 +70,7 @@ impl<'a> Checker<'a> {
         self.link_parents();
         for ty in 0..self.plans.len() {
             for member in &self.plans[ty].written {
-                check_placement(member, Holder::Agent, &mut self.diagnostics);
+                self.symbols.incomplete |= check_placement(member, Holder::Agent, &mut self.diagnostics);
             }
             let members = self.inherit(ty);
             self.lay_out_lists(ty, &members);
@@ -171,14 +171,16 @@ impl<'a> Checker<'a> {
     }
 
     /// Types may be inferred, so this waits until they are known.
-    pub(super) fn check_overridden_type(&mut self, attribute: &Attribute, binding: &ast::Binding) {
-        let Some(written) = &binding.ty else { return };
+    pub(super) fn keeps_its_type(&mut self, attribute: &Attribute, binding: &ast::Binding) -> bool {
+        let Some(written) = &binding.ty else { return true };
         let ty = self.resolve(written);
         if ty != attribute.ty && ty != UNKNOWN && attribute.ty != UNKNOWN {
             let title = format!("an override cannot change the type of `{}`", attribute.name);
             let first = format!("it is {} here", described(&self.program, &attribute.ty));
             self.report(Diagnostic::error(title, written.span).also(attribute.span, first));
+            return false;
         }
+        true
     }
 
     fn lay_out_functions(&mut self, ty: AgentTypeId) {

@@ -3,9 +3,12 @@
 use super::layout::Declared;
 use super::lower::{Context, Site};
 use super::{Checker, UNKNOWN};
-use crate::Diagnostic;
 use crate::ast::{self, MemberKind};
-use crate::ir::{AgentTypeId, Expr, ExprKind, Home, ListId, Node, OWN_LIST, Standing, Stmt, WORLD};
+use crate::ir::{
+    AgentType, AgentTypeId, Attribute, Expr, ExprKind, Home, ListId, Node, OWN_LIST, Program, Standing, Stmt,
+    Type, WORLD,
+};
+use crate::{Diagnostic, Span};
 
 impl Checker<'_> {
     pub(super) fn lower_agents(&mut self) {
@@ -74,9 +77,11 @@ impl Checker<'_> {
             self.plans[ty].attributes.clone().into_iter().enumerate()
         {
             let attribute = self.program.agent_types[ty].attributes[id].clone();
-            self.check_overridden_type(&attribute, binding);
+            if !self.keeps_its_type(&attribute, binding) {
+                continue;
+            }
             let Some(value) = &binding.value else {
-                if ty == WORLD && !matches!(attribute.ty, crate::ir::Type::Seq(_) | UNKNOWN) {
+                if ty == WORLD && !matches!(attribute.ty, Type::Seq(_) | UNKNOWN) {
                     let title = format!("the world's `{}` needs a value", attribute.name);
                     self.report(Diagnostic::error(title, attribute.span).note("no `spawn` can give it one"));
                 }
@@ -121,6 +126,29 @@ impl Checker<'_> {
         let agent = &mut self.program.agent_types[ty];
         (agent.shared_facts, agent.own_facts) = (shared, own);
     }
+}
+
+/// The initial values that read, through a function, an attribute whose own has yet to be worked out.
+/// Needs the effects of the routines.
+pub(crate) fn early_reads(program: &Program) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
+    for AgentType { attributes, .. } in &program.agent_types {
+        for (id, attribute) in attributes.iter().enumerate() {
+            let Some(initial) = attribute.initial.map(|routine| &program.routines[routine]) else { continue };
+            let later = initial.effects.reads_attributes.iter().filter(|&&read| read >= id);
+            let unset = later.map(|&read| &attributes[read]).find(|read| read.initial.is_some());
+            errors.extend(
+                unset.map(|read| no_value_yet(read, initial.span).label("a function called here reads it")),
+            );
+        }
+    }
+    errors
+}
+
+pub(super) fn no_value_yet(attribute: &Attribute, span: Span) -> Diagnostic {
+    Diagnostic::error(format!("`{}` has no value yet", attribute.name), span)
+        .also(attribute.span, "declared here")
+        .help("an attribute's initial value may read only the attributes declared before it")
 }
 
 fn is_the_same_for_all(store: &Stmt) -> bool {

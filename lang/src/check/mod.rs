@@ -27,6 +27,7 @@ use std::collections::BTreeSet;
 
 use layout::Plan;
 use lower::{Context, Lowerer, Site};
+pub(crate) use members::early_reads;
 pub(crate) use symbols::Symbols;
 
 use crate::ir::{AgentTypeId, Local, Program, Search, Type};

@@ -65,18 +65,20 @@ pub(super) fn name_of(member: &Member) -> Option<&Name> {
     }
 }
 
-/// Reports what is misplaced in `member` and below it.
-pub(super) fn check_placement(member: &Member, holder: Holder, diagnostics: &mut Vec<Diagnostic>) {
+/// Reports what is misplaced in `member` and below it. Returns whether a declaration is lost by that.
+pub(super) fn check_placement(member: &Member, holder: Holder, diagnostics: &mut Vec<Diagnostic>) -> bool {
     let (what, homes) = homes(&member.kind);
     if matches!(member.kind, MemberKind::Part { .. } | MemberKind::Forward(_)) {
-        return diagnostics.push(unsupported("compounds (`part` and `forward`) are", member.span));
+        diagnostics.push(unsupported("compounds (`part` and `forward`) are", member.span));
+        return true;
     }
     if !homes.contains(&holder) {
         let homes: Vec<_> = homes.iter().map(|home| home.described()).collect();
         let span = name_of(member).map_or(member.span, |name| name.span);
         let error =
             Diagnostic::error(format!("{what} cannot stand directly in {}", holder.described()), span);
-        return diagnostics.push(error.help(format!("it belongs in {}", homes.join(" or "))));
+        diagnostics.push(error.help(format!("it belongs in {}", homes.join(" or "))));
+        return name_of(member).is_some() || matches!(member.kind, MemberKind::Rule(_));
     }
     check_modifiers(member, holder, diagnostics);
     let (inner, holder) = match &member.kind {
@@ -84,9 +86,9 @@ pub(super) fn check_placement(member: &Member, holder: Holder, diagnostics: &mut
         MemberKind::Aspect(aspect) => (aspect.members.as_slice(), Holder::Aspect),
         MemberKind::Behavior(behavior) => (behavior.members.as_slice(), Holder::Behavior),
         MemberKind::State(state) => (state.members.as_deref().unwrap_or_default(), Holder::State),
-        _ => return,
+        _ => return false,
     };
-    inner.iter().for_each(|member| check_placement(member, holder, diagnostics));
+    inner.iter().fold(false, |lost, member| lost | check_placement(member, holder, diagnostics))
 }
 
 fn check_modifiers(member: &Member, holder: Holder, diagnostics: &mut Vec<Diagnostic>) {

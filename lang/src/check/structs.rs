@@ -61,7 +61,8 @@ impl Checker<'_> {
                 self.diagnostics.push(error.label("through this field"));
             }
         }
-        Size { values: total.values.max(1), ..total }
+        // A refused struct counts as small, so that those around it are not refused too.
+        if told { Size { values: 1, depth: 0 } } else { Size { values: total.values.max(1), ..total } }
     }
 }
 

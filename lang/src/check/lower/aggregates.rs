@@ -23,8 +23,14 @@ pub(super) struct Measured<'e> {
 }
 
 impl Lowerer<'_> {
-    /// The aggregate that a call is, if it is one. Without a `where`, the model's own names come first.
-    pub(super) fn aggregate_named(&self, callee: &ast::Expr, has_filter: bool) -> Option<AggregateOp> {
+    /// The aggregate that a call is, if it is one. Without a `where`, the model's own names come first,
+    /// except that a condition is never taken for the argument of a predicate named `count`.
+    pub(super) fn aggregate_named(
+        &self,
+        callee: &ast::Expr,
+        args: &[ast::Expr],
+        has_filter: bool,
+    ) -> Option<AggregateOp> {
         let ast::ExprKind::Name(name) = &callee.kind else { return None };
         let op = match name.as_str() {
             "count" => AggregateOp::Count,
@@ -34,7 +40,12 @@ impl Lowerer<'_> {
             "max" if has_filter => AggregateOp::Max,
             _ => return None,
         };
-        (has_filter || !self.is_function(name) && !self.symbols.predicates.has(name)).then_some(op)
+        let is_literal =
+            |arg: &ast::Expr| matches!(arg.kind, ast::ExprKind::Is { .. }) || self.is_condition(arg);
+        let is_predicate = || {
+            self.symbols.predicates.has(name) && !(op == AggregateOp::Count && args.iter().any(is_literal))
+        };
+        (has_filter || !self.is_function(name) && !is_predicate()).then_some(op)
     }
 
     pub(super) fn aggregate(

@@ -1,11 +1,11 @@
 //! Resolves atoms, the kernel's included, and lowers the rows that statements store.
 
-use super::goals::{Conjunction, Goal, GoalKind, View, variable_in};
+use super::goals::{Conjunction, Goal, GoalKind, View, named_if_wildcard, variable_in};
 use super::{Lowerer, Site};
 use crate::ast::{self, ExprKind};
 use crate::check::counted;
 use crate::check::infer::Slot;
-use crate::check::symbols::unknown;
+use crate::check::symbols::{Value, unknown};
 use crate::ir::{Expr, PredicateId, PredicateKind, Type};
 use crate::{Diagnostic, Span};
 
@@ -89,9 +89,11 @@ impl<'a> Lowerer<'a> {
         }
         let readings = match name {
             "active" => self.active_readings(subject)?,
-            "running" => self.running_readings(subject)?,
+            "running" => self.running_readings(agent, subject)?,
             _ => self.state_readings(subject)?,
         };
+        // A `_` inside an `or` would not be counted.
+        let agent = if readings.len() > 1 { named_if_wildcard(agent) } else { agent.clone() };
         let mut atoms: Vec<_> = readings
             .into_iter()
             .map(|(id, rest)| GoalKind::Atom {
@@ -132,13 +134,29 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn running_readings(&mut self, subject: &ast::Expr) -> Option<Readings> {
+    /// The predicate of a role in the type of `agent`, if that is a declared instance.
+    fn role_of_instance(&self, agent: &ast::Expr, role: &str) -> Option<PredicateId> {
+        let group = if let ExprKind::Index { base, .. } = &agent.kind { base } else { agent };
+        let ExprKind::Name(name) = &group.kind else { return None };
+        let is_shadowed = self.is_in_scope(name) || self.own_attribute(name).is_some();
+        let Some(&Value::Group(group)) = self.symbols.values.get(name).filter(|_| !is_shadowed) else {
+            return None;
+        };
+        let ty = self.program.groups[group].agent_type;
+        Some(self.program.agent_types[ty].roles[*self.symbols.agents[ty].roles.get(role)?].fact)
+    }
+
+    fn running_readings(&mut self, agent: &ast::Expr, subject: &ast::Expr) -> Option<Readings> {
         let (callee, given) = match &subject.kind {
             ExprKind::Call { callee, args, filter: None } => (&**callee, Some(args)),
             _ => (subject, None),
         };
         let (name, roles) = (self.member_name("running", callee)?, &self.symbols.running);
-        let own = if self.looks_inward() { Some(self.role(&name)?.1.fact) } else { None };
+        let own = if self.looks_inward() {
+            Some(self.role(&name)?.1.fact)
+        } else {
+            self.role_of_instance(agent, &name.text)
+        };
         let Some(namesakes) = roles.get(&name.text) else {
             return self.missing(unknown("behavior", &name.text, name.span, roles.keys()));
         };

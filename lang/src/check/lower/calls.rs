@@ -15,7 +15,7 @@ impl<'a> Lowerer<'a> {
         filter: Option<&ast::Condition>,
         span: Span,
     ) -> Option<Expr> {
-        if let Some(op) = self.aggregate_named(callee, filter.is_some()) {
+        if let Some(op) = self.aggregate_named(callee, args, filter.is_some()) {
             return self.aggregate(op, args, filter, span);
         }
         if let Some(filter) = filter {

@@ -17,7 +17,7 @@ use crate::ir::{
 use crate::{Diagnostic, Span, ast};
 
 /// How many arguments and literals one condition may have in all.
-const LARGEST_CONDITION: usize = 2000;
+const LARGEST_CONDITION: usize = 10_000;
 
 /// A condition whose literals are being lowered.
 struct Draft {

@@ -1,10 +1,10 @@
 //! Lowers expressions.
 
-use super::Lowerer;
+use super::{Lowerer, Site};
 use crate::check::UNKNOWN;
-use crate::check::symbols::{Table, unknown};
+use crate::check::symbols::Table;
 use crate::check::types::sequence_of;
-use crate::ir::{AgentTypeId, AttributeId, Expr, ExprKind, Type, UnaryOp};
+use crate::ir::{AgentTypeId, AttributeId, Expr, ExprKind, OWN_LIST, Type, UnaryOp};
 use crate::{Diagnostic, Span, ast};
 
 impl<'a> Lowerer<'a> {
@@ -107,7 +107,6 @@ impl<'a> Lowerer<'a> {
     }
 
     fn spawn(&mut self, name: &ast::Name, fields: &[ast::FieldValue], span: Span) -> Option<Expr> {
-        use super::Site;
         if matches!(self.context.site, Site::Setup | Site::Common | Site::Observer) {
             return self.out_of_place("`spawn`", span);
         }
@@ -143,8 +142,8 @@ impl<'a> Lowerer<'a> {
         let attributes = &self.symbols.agents[ty].attributes;
         attributes.get(&name.text).copied().or_else(|| {
             let title = format!("`{}` has no attribute `{}`", self.program.agent_types[ty].name, name.text);
-            let mut error = Diagnostic { title, ..unknown("", &name.text, name.span, attributes.names()) };
-            if self.symbols.agents[ty].held(crate::ir::OWN_LIST, &name.text).is_some() {
+            let mut error = Diagnostic::error(title, name.span).suggest(&name.text, attributes.names());
+            if self.symbols.agents[ty].held(OWN_LIST, &name.text).is_some() {
                 error = error.help(format!("it is a function, which is called as `{}()`", name.text));
             }
             self.missing(error)

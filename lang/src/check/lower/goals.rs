@@ -76,6 +76,10 @@ fn variable_for(expr: &ast::Expr) -> (String, ast::Expr) {
     (name.clone(), ast::Expr { kind: ExprKind::Variable(name), span: expr.span })
 }
 
+pub(super) fn named_if_wildcard(expr: &ast::Expr) -> ast::Expr {
+    if expr.kind == ExprKind::Wildcard { variable_for(expr).1 } else { expr.clone() }
+}
+
 /// A variable that no model can name, and the literal that equates it with `value`.
 pub(in crate::check) fn made_up_variable(value: &ast::Expr, op: BinaryOp) -> (String, ast::Expr) {
     let (name, variable) = variable_for(value);
@@ -93,11 +97,11 @@ pub(super) fn variable_in(expr: &ast::Expr) -> Option<&str> {
 impl Lowerer<'_> {
     /// Whether this is `name(…)` where the name is no function's. A name that is nothing at all counts too.
     pub(super) fn is_atom(&self, expr: &ast::Expr) -> bool {
-        let ExprKind::Call { callee, filter: None, .. } = &expr.kind else { return false };
+        let ExprKind::Call { callee, args, filter: None } = &expr.kind else { return false };
         let ExprKind::Name(name) = &callee.kind else { return false };
-        let is_built_in = || is_builtin(name) || self.aggregate_named(callee, false).is_some();
         !self.is_function(name)
-            && (self.symbols.predicates.has(name) || !is_built_in() && !self.symbols.metrics.has(name))
+            && self.aggregate_named(callee, args, false).is_none()
+            && (self.symbols.predicates.has(name) || !is_builtin(name) && !self.symbols.metrics.has(name))
     }
 
     /// Whether this, as a value, means "has a solution".
@@ -157,9 +161,7 @@ impl Lowerer<'_> {
                 }
             }
             ExprKind::Binary { op: BinaryOp::In, left, right } => {
-                let item =
-                    if left.kind == ExprKind::Wildcard { variable_for(left).1 } else { (**left).clone() };
-                GoalKind::In { item, domain: Operand::new(right) }
+                GoalKind::In { item: named_if_wildcard(left), domain: Operand::new(right) }
             }
             ExprKind::Stamped { atom, time, source } => self.stamped_goal(atom, [time, source], view),
             _ if self.is_atom(literal) => self.atom_goal(literal, view),

@@ -3,6 +3,7 @@
 use super::{Lowerer, Nature, Site};
 use crate::check::UNKNOWN;
 use crate::check::infer::Slot;
+use crate::check::members::no_value_yet;
 use crate::check::symbols::{Value, unknown};
 use crate::diagnostic::did_you_mean;
 use crate::ir::{AgentTypeId, AttributeId, EnumId, Expr, ExprKind, GroupId, GroupSize, Type, WORLD};
@@ -51,11 +52,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn read_own(&mut self, ty: AgentTypeId, id: AttributeId, span: Span) -> Option<Expr> {
         if !self.is_ready(id) {
-            let attribute = &self.program.agent_types[ty].attributes[id];
-            let error = Diagnostic::error(format!("`{}` has no value yet", attribute.name), span)
-                .also(attribute.span, "declared here")
-                .help("an attribute's initial value may read only the attributes declared before it");
-            return self.fail(error);
+            return self.fail(no_value_yet(&self.program.agent_types[ty].attributes[id], span));
         }
         let ty = self.attribute_type(ty, id);
         (*ty != UNKNOWN).then(|| Expr::typed(ExprKind::Attribute(id), ty.clone(), span))
@@ -164,7 +161,8 @@ impl<'a> Lowerer<'a> {
     pub(super) fn read_variable(&mut self, name: &str, span: Span) -> Option<Expr> {
         let Some(local) = self.frame.find(name, span) else {
             let error = self.unknown_variable(name, span);
-            self.declare(name, UNKNOWN, Nature::Variable, span);
+            // Declared, so that it is reported once.
+            self.declare(name, UNKNOWN, Nature::Mutable, span);
             return self.missing(error);
         };
         let value = self.read_local(local, span)?;
@@ -180,11 +178,10 @@ impl<'a> Lowerer<'a> {
             return error.help(format!("to test it, write `active(self, {name})`"));
         }
         let error = self.unbound(name, span);
-        match self.frame.entries.iter().rfind(|entry| entry.name == name) {
-            Some(inner) if self.context.standing => {
-                error.also(inner.span, "this one is local to what it stands in")
-            }
-            _ => error,
+        let of_this_rule = if self.context.standing { self.frame.entries.as_slice() } else { &[] };
+        match of_this_rule.iter().rfind(|entry| entry.name == name) {
+            Some(inner) => error.also(inner.span, "this one is local to what it stands in"),
+            None => error,
         }
     }
 

@@ -182,11 +182,7 @@ impl Lowerer<'_> {
         }
         let expr = self.expr(written, None)?;
         if !matches!(written.kind, ast::ExprKind::Call { .. } | ast::ExprKind::Spawn { .. }) {
-            let mut error = Diagnostic::error("this does nothing with its value", written.span);
-            if let ast::ExprKind::Binary { op: ast::BinaryOp::Equal, .. } = written.kind {
-                error = error.help("to assign, write `=`");
-            }
-            return self.fail(error);
+            return self.fail(Diagnostic::error("this does nothing with its value", written.span));
         }
         Some(StmtKind::Expr(expr))
     }

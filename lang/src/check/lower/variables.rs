@@ -103,7 +103,9 @@ impl Lowerer<'_> {
     fn keeps_its_variables(&self, expr: &ast::Expr) -> bool {
         match &expr.kind {
             ExprKind::Not(_) | ExprKind::Call { filter: Some(_), .. } => true,
-            ExprKind::Call { callee, .. } if self.aggregate_named(callee, false).is_some() => true,
+            ExprKind::Call { callee, args, .. } if self.aggregate_named(callee, args, false).is_some() => {
+                true
+            }
             _ => self.is_condition(expr),
         }
     }
