@@ -10,6 +10,15 @@ pub struct Delta {
 }
 
 impl Delta {
+    pub fn new(width: usize) -> Self {
+        Delta { added: Batch::new(width), removed: Batch::new(width) }
+    }
+
+    pub fn append(&mut self, later: &Delta) {
+        self.added.extend(later.added.iter());
+        self.removed.extend(later.removed.iter());
+    }
+
     #[inline]
     pub fn reset(&mut self, width: usize) {
         self.added.reset(width);

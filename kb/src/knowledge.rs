@@ -13,6 +13,8 @@ pub type Slot = usize;
 pub struct Knowledge(Option<Arc<[Table]>>);
 
 impl Knowledge {
+    pub const EMPTY: Knowledge = Knowledge(None);
+
     #[inline]
     pub fn tables(&self) -> &[Table] {
         self.0.as_deref().unwrap_or(&[])

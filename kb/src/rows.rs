@@ -206,8 +206,7 @@ impl Rows {
     /// What changed since `earlier`. What the two still share is not read.
     pub fn changes_since(&self, earlier: &Rows) -> Delta {
         let width = self.width();
-        let mut delta = Delta::default();
-        delta.reset(width);
+        let mut delta = Delta::new(width);
         if let (Store::Large(old), Store::Large(new)) = (&earlier.store, &self.store) {
             for item in old.runs.diff(&new.runs) {
                 if let DiffItem::Remove(_, run) | DiffItem::Update { old: (_, run), .. } = item {

@@ -26,6 +26,13 @@ impl Stamp {
     /// That of a fact in a model's text.
     pub const GIVEN: Stamp = Stamp { at: 0, from: 0, until: FOREVER };
 
+    #[inline]
+    pub fn appended_to(self, fact: &[Word]) -> Row {
+        let mut row = Row::new();
+        fact.iter().chain(&[self.at, self.from, self.until]).for_each(|&word| row.push(word));
+        row
+    }
+
     /// Splits a stored row into its fact and its stamp.
     #[inline]
     pub fn split(row: &[Word]) -> (&[Word], Stamp) {
@@ -122,8 +129,7 @@ impl Table {
         stamp: Stamp,
         mut changed: impl FnMut(&[Word], bool),
     ) {
-        let mut row = Row::from_slice(fact);
-        [stamp.at, stamp.from, stamp.until].into_iter().for_each(|word| row.push(word));
+        let row = stamp.appended_to(fact);
         match shape.key.first(self, &shape.key.values_of(fact)).map(Row::from_slice) {
             Some(old) if old == row => return,
             Some(old) if old.starts_with(fact) => {
@@ -140,6 +146,18 @@ impl Table {
         }
         self.track_expiry(&row, true);
         changed(&row, true);
+    }
+
+    /// Stores many facts that never expire, as [`Self::store`] would one by one.
+    pub fn store_all(&mut self, shape: &StoredShape, facts: &Batch, stamp: Stamp) {
+        if shape.key.given < shape.width || self.expiring().is_some() {
+            return facts.iter().for_each(|fact| self.store(shape, fact, stamp, |_, _| {}));
+        }
+        let mut rows = self.rows().to_batch();
+        facts.iter().for_each(|fact| rows.push(&stamp.appended_to(fact)));
+        rows.sort();
+        rows.keep_first_of_each(shape.width);
+        *self = Table::new(Rows::from_sorted(&rows, shape.width));
     }
 
     /// Removes the facts whose given words are `values`.

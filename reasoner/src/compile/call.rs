@@ -1,0 +1,180 @@
+//! Calls of functions, and spawning.
+
+use tenet_kb::Word;
+use tenet_lang::Span;
+use tenet_lang::ir::{AgentTypeId, AttributeId, Candidates, Expr, ExprKind, RoutineId};
+
+use super::{Compiler, Mode, deeper};
+use crate::bits::Bits;
+use crate::fault::{Fault, Outcome};
+use crate::host::Host;
+use crate::library::Library;
+use crate::machine::{Code, Env, Machine, code};
+use crate::values::Values;
+
+/// Where a call's frame starts, and where a wide result goes.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    pub frame: usize,
+    pub result: Option<usize>,
+    pub span: Span,
+}
+
+/// The stack is checked once in this many nested calls.
+const CALLS_PER_STACK_CHECK: usize = 4;
+
+#[inline]
+fn live(candidates: &Candidates<RoutineId>, active: &Bits) -> RoutineId {
+    candidates.iter().find(|(list, _)| active.contains(*list)).unwrap_or(&candidates[candidates.len() - 1]).1
+}
+
+impl<H: Host> Compiler<'_, H> {
+    /// Gives the result if it is a scalar, and otherwise puts it at `result`.
+    pub(super) fn call(&mut self, expr: &Expr, result: Option<usize>) -> Code<H> {
+        let (mode, span) = (self.mode, expr.span);
+        match &expr.kind {
+            ExprKind::Call(candidates, arguments) => {
+                let (arguments, candidates) = (self.arguments(arguments), candidates.clone());
+                let site = Site { frame: arguments.start, result, span };
+                if let [(_, routine)] = candidates[..] {
+                    return code(move |m, env| {
+                        arguments.evaluate(m, env)?;
+                        m.call(env, mode, routine, site)
+                    });
+                }
+                let types = self.subtypes(mode.agent_type);
+                code(move |m, env| {
+                    arguments.evaluate(m, env)?;
+                    let me = if mode.visiting {
+                        m.sight_of(m.subject, &types, env, span)?
+                    } else {
+                        &m.host.mind().appearance
+                    };
+                    m.call(env, mode, live(&candidates, &me.active), site)
+                })
+            }
+            ExprKind::CallOn { agent, by_type, arguments } => {
+                let (agent, arguments, by_type) =
+                    (self.word(agent), self.arguments(arguments), by_type.clone());
+                let site = Site { frame: arguments.start, result, span };
+                let types: Bits = by_type.iter().map(|(agent_type, _)| *agent_type).collect();
+                code(move |m, env| {
+                    let agent = agent.get(m, env)?;
+                    arguments.evaluate(m, env)?;
+                    m.note_sighting(agent, env);
+                    let seen = m.sight_of(agent, &types, env, span)?;
+                    let found = by_type.iter().find(|(agent_type, _)| *agent_type == seen.agent_type);
+                    let routine = live(&found.expect("its type was checked").1, &seen.active);
+                    let mode = Mode { agent_type: seen.agent_type, visiting: true };
+                    let caller = std::mem::replace(&mut m.subject, agent);
+                    let outcome = m.call(env, mode, routine, site);
+                    m.subject = caller;
+                    outcome
+                })
+            }
+            _ => unreachable!("only calls come here"),
+        }
+    }
+
+    pub(super) fn spawn(
+        &mut self,
+        agent_type: AgentTypeId,
+        values: &[(AttributeId, Expr)],
+        span: Span,
+    ) -> Code<H> {
+        let values: Vec<_> =
+            values.iter().map(|(attribute, value)| (*attribute, self.arguments([value]))).collect();
+        let given: Bits = values.iter().map(|(attribute, _)| *attribute).collect();
+        let top = self.top;
+        code(move |m, env| {
+            values.iter().try_for_each(|(_, value)| value.evaluate(m, env))?;
+            // The scratch space for changes serves one agent at a time.
+            m.above(top, |m| m.flush(env.library));
+            m.host.begin_spawn(agent_type, span)?;
+            let (newborn, spawner) = (m.host.mind().me, (m.appearance_changed, m.timing_changed, m.author));
+            for (attribute, value) in &values {
+                m.set_attribute(env.library, *attribute, &value.values(m));
+            }
+            m.author = newborn;
+            let outcome = m.above(top, |m| m.initialise(env.library, &given));
+            (m.appearance_changed, m.timing_changed, m.author) = spawner;
+            m.host.end_spawn();
+            m.welcome(env.library, newborn, agent_type);
+            outcome.map(|()| newborn).map_err(|fault| fault.through_call(span))
+        })
+    }
+}
+
+impl<H: Host> Machine<H> {
+    /// Gives a new agent's attribute its first value.
+    pub fn set_attribute(&mut self, library: &Library<H>, attribute: AttributeId, value: &Values) {
+        let offset = library.theory(self.agent_type()).attribute_offsets[attribute];
+        self.host.mind_mut().appearance.attributes.splice(offset, value);
+    }
+
+    /// Gives a new agent's attributes their declared values, except for those that were `given` one, and
+    /// stores the facts that depend on them.
+    pub fn initialise(&mut self, library: &Library<H>, given: &Bits) -> Outcome<()> {
+        let attributes = &library.program().agent_types[self.agent_type()].attributes;
+        let outcome = attributes.iter().enumerate().try_for_each(|(id, attribute)| {
+            if let Some(routine) = attribute.initial.filter(|_| !given.contains(id)) {
+                let value =
+                    self.nested(attribute.span, |m| m.evaluate_values(library, routine, &Values::default()))?;
+                self.set_attribute(library, id, &value);
+            }
+            Ok(())
+        });
+        let outcome = outcome.and_then(|()| self.store_own_facts(library));
+        self.flush(library);
+        outcome.map_err(Fault::into_error)
+    }
+
+    fn store_own_facts(&mut self, library: &Library<H>) -> Outcome<()> {
+        let Some(facts) = library.program().agent_types[self.agent_type()].own_facts else { return Ok(()) };
+        let author = std::mem::replace(&mut self.author, crate::NONE);
+        let outcome = self.run(library, facts, 0, &Values::default());
+        self.author = author;
+        outcome.map(drop)
+    }
+
+    #[inline(always)]
+    pub(super) fn call(&mut self, env: &Env<H>, mode: Mode, routine: RoutineId, site: Site) -> Outcome {
+        let callee = env.library.routine(mode, routine);
+        self.base += site.frame;
+        self.reserve(callee.size);
+        let outcome = self.nested(site.span, |m| (callee.code)(m, env));
+        let gives_word = site.result.is_none() && callee.result_shape.width > 0;
+        let word = if gives_word { self.get(callee.result) } else { super::NEXT };
+        self.base -= site.frame;
+        if let Some(to) = site.result {
+            self.copy(to, site.frame + callee.result, &callee.result_shape);
+        }
+        self.above(site.frame, |m| m.release(callee));
+        outcome.map(|_| word).map_err(|fault| fault.through_call(site.span))
+    }
+
+    #[inline(always)]
+    fn nested<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+        self.count_turn(span)?;
+        self.depth += 1;
+        let outcome = if !self.depth.is_multiple_of(CALLS_PER_STACK_CHECK) {
+            work(self)
+        } else {
+            self.deeply(span, work)
+        };
+        self.depth -= 1;
+        outcome
+    }
+
+    #[inline(never)]
+    fn deeply<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+        let limit = self.limits.call_depth as Word;
+        if self.depth as Word > limit {
+            return Err(Fault::new(
+                format!("functions are nested over {limit} calls deep; does one never return?"),
+                span,
+            ));
+        }
+        deeper(|| work(self))
+    }
+}

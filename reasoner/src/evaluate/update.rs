@@ -1,0 +1,184 @@
+//! Follows a change through one stratum, at a cost that follows the change.
+//!
+//! Heads that a changed row helped to derive in the past are **suspects**; they stay only if they can still
+//! be derived. In a recursive stratum suspicion spreads first, so that a cycle cannot vouch for itself.
+
+use tenet_kb::Word;
+
+use super::workspace::{Past, reset_all};
+use super::{Evaluation, env};
+use crate::fault::Outcome;
+use crate::host::Host;
+use crate::plan::{BulkPlans, ChangePlans};
+use crate::theory::{Method, Stratum, StratumId};
+
+/// Up to this many changes are followed however small the stratum is.
+const FEW_CHANGES: usize = 16;
+
+/// The plans of the stratum in hand, and the effort at which computing it anew would have been cheaper.
+struct Task<'a, H> {
+    stratum: &'a Stratum,
+    plans: &'a ChangePlans<H>,
+    budget: u64,
+}
+
+impl<'a, H: Host> Evaluation<'a, H> {
+    /// Gives false if it gave up, perhaps half way, because the stratum had better be computed anew.
+    pub(super) fn update(&mut self, id: StratumId, stratum: &'a Stratum) -> Outcome<bool> {
+        if let Method::Select = stratum.method {
+            self.reselect(stratum);
+            return Ok(true);
+        }
+        let changes: usize = stratum.inputs.iter().map(|&slot| self.work.deltas[slot].len()).sum();
+        let size = self.size_of(stratum);
+        if stratum.only_whole || (changes > FEW_CHANGES && changes > size / 4) {
+            return Ok(false);
+        }
+        let all_plans = self.library.plans(self.agent_type, id);
+        let budget = self.m.effort + 4096 + 8 * (size + 64 * changes) as u64;
+        let task = Task { stratum, plans: all_plans.change(self.library, self.agent_type, stratum), budget };
+        if stratum.recursive {
+            self.update_recursive(&task, all_plans.bulk(self.library, self.agent_type, stratum))?;
+        } else {
+            self.update_flat(&task)?;
+        }
+        Ok(self.m.effort <= budget)
+    }
+
+    fn update_flat(&mut self, task: &Task<'_, H>) -> Outcome<()> {
+        let slot = task.stratum.outputs[0].slot;
+        let (was_empty, is_flag) = (self.len(slot) == 0, self.theory.tables[slot].width == 0);
+        self.find_affected(task)?;
+        self.work.suspects.first_mut().into_iter().for_each(|suspects| suspects.truncate(0));
+        if !was_empty {
+            self.derive_changed(task, false)?;
+            std::mem::swap(&mut self.m.derived, &mut self.work.suspects);
+        }
+        if was_empty || !is_flag {
+            self.derive_changed(task, true)?;
+            let gains = std::mem::take(&mut self.m.derived[0]);
+            gains.iter().for_each(|row| _ = self.change(slot, row, true, true));
+            self.m.derived[0] = gains;
+        }
+        if !was_empty && !self.work.suspects[0].is_empty() {
+            let mut suspects = std::mem::take(&mut self.work.suspects[0]);
+            suspects.make_set();
+            for row in suspects.iter() {
+                if !self.can_derive(task, 0, row)? {
+                    self.change(slot, row, false, true);
+                }
+            }
+            self.work.suspects[0] = suspects;
+        }
+        self.m.check_size(self.len(slot), task.stratum.span)
+    }
+
+    fn update_recursive(&mut self, task: &Task<'_, H>, bulk: &BulkPlans<H>) -> Outcome<()> {
+        let stratum = task.stratum;
+        self.find_affected(task)?;
+        self.derive_changed(task, false)?;
+        if stratum.has_rankings() && self.has_derived(stratum) {
+            self.m.effort = self.m.effort.max(task.budget + 1);
+            return Ok(());
+        }
+        self.remove_suspects(task, bulk)?;
+        self.derive_changed(task, true)?;
+        for output in 0..stratum.outputs.len() {
+            let suspects = std::mem::take(&mut self.work.suspects[output]);
+            for row in suspects.iter() {
+                if self.can_derive(task, output, row)? {
+                    self.m.derived[output].push(row);
+                }
+            }
+            self.work.suspects[output] = suspects;
+        }
+        if self.m.effort > task.budget {
+            return Ok(());
+        }
+        // What is left must be done whichever way the stratum is computed, so it does not count.
+        let effort = self.m.effort;
+        self.grow(stratum, bulk, true)?;
+        self.m.effort = self.m.effort.min(task.budget).max(effort);
+        Ok(())
+    }
+
+    /// Finds, for each indirect plan, the values for which its rule must be tried again.
+    #[inline]
+    fn find_affected(&mut self, task: &Task<'_, H>) -> Outcome<()> {
+        reset_all(&mut self.work.affected, task.plans.indirect.iter().map(|indirect| indirect.width));
+        for (index, indirect) in task.plans.indirect.iter().enumerate() {
+            let delta = &self.work.deltas[indirect.slot];
+            if delta.is_empty() {
+                continue;
+            }
+            reset_all(&mut self.m.derived, [indirect.width].into_iter());
+            let (rows, past) = (
+                delta.added.iter().chain(delta.removed.iter()),
+                Past::new(&self.work, self.theory, self.m.now),
+            );
+            indirect.affected.run(self.m, &env!(self, None), rows.clone(), task.budget)?;
+            if indirect.joins {
+                indirect.affected.run(self.m, &env!(self, Some(&past)), rows, task.budget)?;
+            }
+            self.m.derived[0].make_set();
+            std::mem::swap(&mut self.m.derived[0], &mut self.work.affected[index]);
+        }
+        Ok(())
+    }
+
+    /// Derives the heads that the changes have a part in, in the present or in the past.
+    #[inline]
+    fn derive_changed(&mut self, task: &Task<'_, H>, present: bool) -> Outcome<()> {
+        self.clear_derived(task.stratum);
+        let past = Past::new(&self.work, self.theory, self.m.now);
+        let env = env!(self, (!present).then_some(&past));
+        for (slot, plan) in &task.plans.direct {
+            let delta = &self.work.deltas[*slot];
+            let rows = if present { &delta.added } else { &delta.removed };
+            if !rows.is_empty() {
+                plan.run(self.m, &env, rows.iter(), task.budget)?;
+            }
+        }
+        for (indirect, rows) in task.plans.indirect.iter().zip(&self.work.affected) {
+            if !rows.is_empty() {
+                indirect.retry.run(self.m, &env, rows.iter(), task.budget)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes what was just derived, and all that it helped to derive.
+    fn remove_suspects(&mut self, task: &Task<'_, H>, bulk: &BulkPlans<H>) -> Outcome<()> {
+        let (outputs, theory) = (&task.stratum.outputs, self.theory);
+        reset_all(&mut self.work.suspects, outputs.iter().map(|output| theory.tables[output.slot].width));
+        while self.has_derived(task.stratum) {
+            let mut frontier = self.take_derived(task.stratum);
+            for (rows, output) in frontier.iter_mut().zip(outputs) {
+                rows.make_set();
+                rows.retain(|row| self.own.table(output.slot).rows().contains(row));
+            }
+            // The rows are still in their tables, so a derivation that uses two of them is found.
+            let past = Past::new(&self.work, self.theory, self.m.now);
+            for (output, plan) in &bulk.recursive {
+                plan.run(self.m, &env!(self, Some(&past)), frontier[*output].iter(), task.budget)?;
+            }
+            for (index, (rows, output)) in frontier.iter().zip(outputs).enumerate() {
+                rows.iter().for_each(|row| _ = self.change(output.slot, row, false, true));
+                self.work.suspects[index].extend(rows.iter());
+            }
+            self.work.frontier = frontier;
+        }
+        Ok(())
+    }
+
+    /// Past the budget it says yes without looking.
+    #[inline]
+    fn can_derive(&mut self, task: &Task<'_, H>, output: usize, row: &[Word]) -> Outcome<bool> {
+        for plan in &task.plans.checks[output] {
+            if plan.run(self.m, &env!(self, None), [row].into_iter(), task.budget)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,145 @@
+//! All that the reasoner knows of the agent that it runs, and of the rest of the simulation.
+
+use tenet_kb::{Batch, Knowledge, Slot, Word};
+use tenet_lang::Span;
+use tenet_lang::ir::{AgentTypeId, EventId, ListId, MetricId, Name, Phase, PredicateId, RoleId, RoutineId};
+use tenet_lang::ir::{StateId, Statistic};
+
+use crate::fault::Outcome;
+use crate::mind::{Appearance, Mind};
+use crate::values::Values;
+
+pub trait Host: Sized + 'static {
+    /// The agent that is running.
+    fn mind(&self) -> &Mind;
+    fn mind_mut(&mut self) -> &mut Mind;
+
+    /// The time spent in the current state of the behavior that is running.
+    fn elapsed(&self, now: Word) -> Word;
+    /// The members of one of the running agent's behavior instances.
+    fn members(&self, instance: Word) -> Option<&Values>;
+    fn members_mut(&mut self, instance: Word) -> Option<&mut Values>;
+
+    /// The world's knowledge as of its last step.
+    fn truth(&self) -> &Knowledge;
+    fn is_alive(&self, agent: Word) -> bool;
+    /// A living agent as the world last saw it or, if `earlier`, before the world's last step.
+    fn sight(&self, agent: Word, earlier: bool) -> Option<&Appearance>;
+    fn sightings(&self) -> Sightings<'_>;
+    /// Starts or ends the running agent's interest in a part of the world.
+    fn watch(&mut self, watch: Watch, on: bool);
+
+    fn post(&mut self, post: Post, span: Span) -> Outcome<()>;
+    fn command(&mut self, command: Command, span: Span);
+    fn emit(&mut self, output: Output, span: Span) -> Outcome<()>;
+    /// Creates a blank agent and makes it the running one, until [`Self::end_spawn`].
+    fn begin_spawn(&mut self, agent_type: AgentTypeId, span: Span) -> Outcome<()>;
+    fn end_spawn(&mut self);
+
+    /// For observers: makes a living agent the running one, if there is such, until [`Self::leave`].
+    fn visit(&mut self, agent: Word) -> bool;
+    fn leave(&mut self);
+    /// For observers: the rows of a relation or a kernel fact that the running agent would know if it read them.
+    fn supply(&self, predicate: PredicateId, rows: &mut Batch);
+    /// For observers. `None` if nothing was recorded that gives the statistic a value.
+    fn statistic(&self, metric: MetricId, keys: &[Word], statistic: Statistic, quantile: f64) -> Option<f64>;
+}
+
+/// The agents whose appearance has changed, oldest first. The log may have lost its start.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sightings<'a> {
+    /// How many entries came before `agents`.
+    pub lost: usize,
+    pub agents: &'a [Word],
+    /// How many of the last entries are of the world's last step.
+    pub latest: usize,
+}
+
+/// A part of the world that a standing condition has looked at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Watch {
+    /// A hash of the lens and the words that were looked up.
+    pub topic: Word,
+    pub lens: Lens,
+}
+
+/// A way of looking up the world: by some words of one of its tables, or by agent among the appearances.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Lens {
+    pub table: Option<Slot>,
+    /// A bit for each word of a row that is given.
+    pub given: u64,
+}
+
+impl Lens {
+    pub const ONE_APPEARANCE: Lens = Lens { table: None, given: 1 };
+    pub const ALL_APPEARANCES: Lens = Lens { table: None, given: 0 };
+
+    /// The topic under which those who look through this lens would find a row.
+    pub fn topic_of(self, row: &[Word]) -> Word {
+        let given = row.iter().take(64).enumerate().filter(|(place, _)| self.given >> place & 1 == 1);
+        self.topic(given.map(|(_, word)| *word))
+    }
+
+    pub(crate) fn topic(self, given: impl Iterator<Item = Word>) -> Word {
+        let start = crate::random::mix(self.table.map_or(0, |slot| slot as u64 + 1), self.given);
+        given.fold(start, |hash, word| crate::random::mix(hash, word as u64)) as Word
+    }
+}
+
+/// Something sent to an agent, or to the running one's own future.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Post {
+    pub to: Word,
+    /// Not negative.
+    pub delay: Word,
+    pub phase: Phase,
+    pub content: Content,
+    pub values: Values,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    Event {
+        event: EventId,
+        importance: Word,
+    },
+    /// `tell`, or `assert` if it is to the world. Without an end, it `lasts` [`tenet_kb::FOREVER`].
+    Store {
+        predicate: PredicateId,
+        lasts: Word,
+    },
+    /// `untell` or `retract`. The values are a bool for each column, false for `_`, and then the given ones.
+    Remove(PredicateId),
+    After(RoutineId),
+    Ask(RoutineId),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Command {
+    Start { role: RoleId, arguments: Values, at: Option<Name> },
+    Cancel(RoleId, Option<Values>),
+    Suspend(RoleId, Option<Values>),
+    Resume(RoleId, Option<Values>),
+    Switch(ListId, bool),
+    Goto(StateId),
+    Finish,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Output {
+    Log(String),
+    /// `value` is a word of the metric's type.
+    Record {
+        metric: MetricId,
+        keys: Values,
+        value: Word,
+    },
+    Stop,
+    /// A stored fact came or went. Only while [`crate::Machine::tracing`] is set.
+    Stored {
+        predicate: PredicateId,
+        row: Values,
+        held: bool,
+    },
+}

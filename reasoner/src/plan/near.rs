@@ -1,0 +1,279 @@
+//! Narrows the scan of an atom to the rows that a later `near` could accept.
+
+use tenet_kb::{Batch, Rows, Word, to_float};
+use tenet_lang::ir::{Atom, Builtin, Expr, ExprKind, Literal, LiteralKind, LocalId, Node, Program};
+
+use super::chain::{Sink, Unpack};
+use super::grid::{Grid, Source, Spot};
+use super::order::{Planner, any_expr};
+use super::scan::Scan;
+use super::{GO_ON, Link, STOP};
+use crate::compile::{Compiler, Operand, vec_at};
+use crate::fault::Outcome;
+use crate::host::{Host, Lens};
+use crate::machine::{Code, Env, Machine, code};
+use crate::theory::inputs_of;
+
+/// Fewer rows than this are scanned.
+const WORTH_A_GRID: usize = 24;
+
+/// A `near` between something that is known and something that an atom's row alone decides.
+struct Sides<'l> {
+    known: &'l Expr,
+    of_row: &'l Expr,
+    radius: &'l Expr,
+    radius_is_known: bool,
+    period: Option<&'l Expr>,
+    /// The `=`s that lead from the row to its side.
+    definitions: Vec<&'l Literal>,
+}
+
+struct Near<H> {
+    id: usize,
+    scan: Scan,
+    unpack: Unpack,
+    /// These two put a position and a radius at `spot`. The second stops if it could.
+    locate_known: Code<H>,
+    locate_row: Code<H>,
+    spot: usize,
+    period: Option<Operand<H>>,
+    reads_clock: bool,
+    reads_appearances: bool,
+}
+
+impl<H: Host> Compiler<'_, H> {
+    pub(super) fn near_link(&mut self, scan: Scan, atom: &Atom, planner: &Planner<'_>) -> Link<H> {
+        let found = planner.waiting().find_map(|literal| sides(self.program, literal, atom, planner));
+        let Some(sides) = found.filter(|_| !planner.as_written && !scan.reads_a_believer()) else {
+            return scan.link();
+        };
+        let (spot, unpack) = (self.temp(4), Unpack::new(self.layout(atom, &planner.unbound)));
+        let mut unbound = planner.unbound.clone();
+        unbound.retain(|&local| !atom.locals().any(|bound| bound == local));
+        let row_side = Sink::Custom(Box::new(|this| {
+            this.locate(sides.of_row, Some(sides.radius).filter(|_| !sides.radius_is_known), spot)
+        }));
+        let reads = |test: &dyn Fn(&Expr) -> bool| sides.row_nodes().any(|node| any_expr(node, test));
+        let near = Near {
+            id: self.library.serial(),
+            locate_known: self.locate(
+                sides.known,
+                Some(sides.radius).filter(|_| sides.radius_is_known),
+                spot,
+            ),
+            locate_row: self.chain(
+                Planner::new(self.program, sides.definitions.iter().copied(), unbound),
+                &[],
+                row_side,
+            ),
+            period: sides.period.map(|period| self.word(period)),
+            reads_clock: reads(&|expr| {
+                matches!(expr.kind, ExprKind::Now)
+                    || calls(self.program, expr).any(|effects| effects.reads_clock)
+            }),
+            reads_appearances: reads(&|expr| {
+                matches!(expr.kind, ExprKind::Seen(..) | ExprKind::CallOn { .. })
+            }),
+            scan,
+            unpack,
+            spot,
+        };
+        Box::new(move |next| code(move |m, env| near.run(m, env, &next)))
+    }
+
+    fn locate(&mut self, position: &Expr, radius: Option<&Expr>, spot: usize) -> Code<H> {
+        let (position, radius) =
+            (self.put(position, spot), radius.map_or(Operand::Constant(0), |radius| self.word(radius)));
+        code(move |m, env| {
+            position(m, env)?;
+            let radius = radius.get(m, env)?;
+            m.set(spot + 3, radius);
+            Ok(STOP)
+        })
+    }
+}
+
+fn sides<'l>(
+    program: &Program,
+    literal: &'l Literal,
+    atom: &Atom,
+    planner: &Planner<'l>,
+) -> Option<Sides<'l>> {
+    let LiteralKind::Test(Expr { kind: ExprKind::Builtin(Builtin::Near, arguments), .. }) = &literal.kind
+    else {
+        return None;
+    };
+    let own: Vec<LocalId> = atom.locals().filter(|&local| !planner.is_bound(local)).collect();
+    let (mut decided, mut definitions) = (own.clone(), Vec::new());
+    for literal in planner.waiting() {
+        if let LiteralKind::Equal(local, value) = &literal.kind
+            && !planner.is_bound(*local)
+            && !decided.contains(local)
+            && inputs_of(literal).iter().all(|input| decided.contains(input))
+            && depends_on_row_alone(program, value, &own)
+        {
+            decided.push(*local);
+            definitions.push(literal);
+        }
+    }
+    let is_known = |expr: &Expr| Node::Expr(expr).free_locals().iter().all(|&local| planner.is_bound(local));
+    let is_of_row = |expr: &Expr| {
+        Node::Expr(expr).free_locals().iter().all(|local| decided.contains(local))
+            && depends_on_row_alone(program, expr, &own)
+    };
+    let [a, b, radius] = [&arguments[0], &arguments[1], &arguments[2]];
+    let (known, of_row) =
+        [(a, b), (b, a)].into_iter().find(|(a, b)| is_known(a) && !is_known(b) && is_of_row(b))?;
+    let (radius_is_known, period) = (is_known(radius), arguments.get(3));
+    let fits = (radius_is_known || is_of_row(radius)) && period.is_none_or(is_known);
+    fits.then_some(Sides { known, of_row, radius, radius_is_known, period, definitions })
+}
+
+impl<'l> Sides<'l> {
+    fn row_nodes(&self) -> impl Iterator<Item = Node<'l>> {
+        let exprs = [self.of_row].into_iter().chain(Some(self.radius).filter(|_| !self.radius_is_known));
+        exprs.map(Node::Expr).chain(self.definitions.iter().map(|literal| Node::Literal(literal)))
+    }
+}
+
+/// Whether it gives the same to every asker, given the row, the appearances of the agents in it, and the clock.
+fn depends_on_row_alone(program: &Program, expr: &Expr, own: &[LocalId]) -> bool {
+    use ExprKind::*;
+    let is_other = |agent: &Expr| !super::seeds::variable(agent).is_some_and(|local| own.contains(&local));
+    !any_expr(Node::Expr(expr), |expr| {
+        calls(program, expr).any(|effects| effects.reads_facts || effects.reads_others)
+            || match &expr.kind {
+                Seen(agent, _) | CallOn { agent, .. } => is_other(agent),
+                Call(candidates, _) => {
+                    candidates.iter().any(|(_, routine)| crate::theory::is_personal(program, *routine))
+                }
+                Attribute(_)
+                | SelfAgent
+                | Sender
+                | Elapsed
+                | Holds(_)
+                | Aggregate { .. }
+                | Clock(..)
+                | Metric { .. } => true,
+                _ => false,
+            }
+    })
+}
+
+/// The effects of the functions that this very node may call.
+fn calls<'p>(
+    program: &'p Program,
+    expr: &Expr,
+) -> impl Iterator<Item = &'p tenet_lang::ir::Effects> + use<'p> {
+    let candidates = match &expr.kind {
+        ExprKind::Call(candidates, _) => candidates.clone(),
+        ExprKind::CallOn { by_type, .. } => {
+            by_type.iter().flat_map(|(_, candidates)| candidates.clone()).collect()
+        }
+        _ => Vec::new(),
+    };
+    candidates.into_iter().map(|(_, routine)| &program.routines[routine].effects)
+}
+
+impl<H: Host> Near<H> {
+    fn run(&self, m: &mut Machine<H>, env: &Env<H>, next: &Code<H>) -> Outcome {
+        let mut candidates = m.spare_batches.pop().unwrap_or_default();
+        let outcome = if self.scan.exceeds(m, env, WORTH_A_GRID)?
+            && self.narrow(m, env, &mut candidates).is_some()
+        {
+            m.effort += candidates.len() as u64;
+            let mut flows =
+                candidates.iter().map(|row| if self.unpack.apply(m, row) { next(m, env) } else { Ok(GO_ON) });
+            flows.find(|flow| !matches!(flow, Ok(GO_ON))).unwrap_or(Ok(GO_ON))
+        } else {
+            self.scan.run(m, env, &m.gather(&self.scan.key), next)
+        };
+        m.spare_batches.push(candidates);
+        outcome
+    }
+
+    /// `None` leaves it to a plain scan, which meets any error in its proper turn.
+    fn narrow(&self, m: &mut Machine<H>, env: &Env<H>, candidates: &mut Batch) -> Option<()> {
+        let period = match &self.period {
+            Some(period) => Some(Some(to_float(period.get(m, env).ok()?)).filter(|&period| period > 0.0)?),
+            None => None,
+        };
+        (self.locate_known)(m, env).ok()?;
+        let (around, rows) = (self.read_spot(m), self.scan.whole(m, env));
+        if self.reads_appearances {
+            m.note_watch(Lens::ALL_APPEARANCES, &[], env);
+        }
+        let key = (self.id, env.past.is_some(), libm::ilogb(around.radius.max(0.0)));
+        let (cached, watching) = (m.grids.remove(&key), m.watching.take());
+        candidates.reset(rows.width());
+        let cached =
+            cached.filter(|grid| grid.period == period).and_then(|grid| self.refresh(m, env, grid, &rows));
+        let grid = cached.unwrap_or_else(|| self.build(m, env, rows, around.radius, period));
+        let found = grid.search(around, candidates);
+        m.watching = watching;
+        m.grids.insert(key, grid);
+        candidates.sort();
+        found.then_some(())
+    }
+
+    fn build(
+        &self,
+        m: &mut Machine<H>,
+        env: &Env<H>,
+        rows: Rows,
+        radius: f64,
+        period: Option<f64>,
+    ) -> Box<Grid> {
+        let spots: Vec<_> = rows.iter().map(|row| self.spot_of(m, env, row)).collect();
+        let radius = spots.iter().flatten().fold(radius, |widest, spot| widest.max(spot.radius));
+        let mut grid = Box::new(Grid::new(radius, period, source(m, env, rows.clone())));
+        rows.iter().zip(spots).for_each(|(row, spot)| grid.insert(row, spot));
+        grid
+    }
+
+    /// Brings a grid up to date, unless a new one would be quicker.
+    fn refresh(
+        &self,
+        m: &mut Machine<H>,
+        env: &Env<H>,
+        mut grid: Box<Grid>,
+        rows: &Rows,
+    ) -> Option<Box<Grid>> {
+        let (present, log) = (source(m, env, rows.clone()), m.host.sightings());
+        let mut changes = rows.changes_since(&grid.source.rows);
+        if self.reads_appearances
+            && (grid.source.log_len, grid.source.sighted) != (present.log_len, present.sighted)
+        {
+            let from = grid.source.sighted.min(present.sighted).checked_sub(log.lost)?;
+            let moved =
+                log.agents.get(from..).filter(|moved| rows.width() == 1 && moved.len() < rows.len() / 2)?;
+            changes.added.extend(moved.chunks(1).filter(|agent| rows.contains(agent)));
+        }
+        if (self.reads_clock && grid.source.now != present.now) || changes.len() > rows.len() / 2 {
+            return None;
+        }
+        changes.removed.iter().for_each(|row| grid.remove(row));
+        for row in changes.added.iter() {
+            grid.remove(row);
+            grid.insert(row, self.spot_of(m, env, row));
+        }
+        grid.source = present;
+        Some(grid).filter(|grid| !grid.is_too_fine())
+    }
+
+    fn spot_of(&self, m: &mut Machine<H>, env: &Env<H>, row: &[Word]) -> Option<Spot> {
+        self.unpack.apply(m, row);
+        matches!((self.locate_row)(m, env), Ok(STOP)).then(|| self.read_spot(m))
+    }
+
+    fn read_spot(&self, m: &Machine<H>) -> Spot {
+        Spot { position: vec_at(m, self.spot), radius: to_float(m.get(self.spot + 3)) }
+    }
+}
+
+fn source<H: Host>(m: &Machine<H>, env: &Env<H>, rows: Rows) -> Source {
+    let log = m.host.sightings();
+    let log_len = log.lost + log.agents.len();
+    let unseen = if env.past.is_some_and(|past| past.earlier_sightings) { log.latest } else { 0 };
+    Source { rows, now: m.now, sighted: log_len - unseen, log_len }
+}
