@@ -1,0 +1,77 @@
+//! Something for each living agent.
+
+use rustc_hash::FxHashMap;
+use tenet_kb::Word;
+use tenet_reasoner::THE_WORLD;
+
+#[derive(Clone, Debug)]
+pub(crate) struct AgentMap<T> {
+    /// The world, then the declared agents.
+    declared: Vec<Option<T>>,
+    spawned: FxHashMap<Word, T>,
+    /// One past the last declared agent.
+    bound: usize,
+    len: usize,
+}
+
+impl<T> AgentMap<T> {
+    pub fn new(declared: usize) -> Self {
+        AgentMap { declared: Vec::new(), spawned: FxHashMap::default(), bound: declared + 1, len: 0 }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    fn place(&self, agent: Word) -> Option<usize> {
+        if (1..self.bound as Word).contains(&agent) {
+            Some(agent as usize)
+        } else {
+            (agent == THE_WORLD).then_some(0)
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, agent: Word) -> Option<&T> {
+        match self.place(agent) {
+            Some(place) => self.declared.get(place)?.as_ref(),
+            None => self.spawned.get(&agent),
+        }
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, agent: Word) -> Option<&mut T> {
+        match self.place(agent) {
+            Some(place) => self.declared.get_mut(place)?.as_mut(),
+            None => self.spawned.get_mut(&agent),
+        }
+    }
+
+    /// Puts or removes an agent's entry, and gives the old one.
+    pub fn replace(&mut self, agent: Word, entry: Option<T>) -> Option<T> {
+        self.len += usize::from(entry.is_some());
+        let old = match (self.place(agent), entry) {
+            (Some(place), entry) => {
+                self.declared.resize_with(self.bound, || None);
+                std::mem::replace(&mut self.declared[place], entry)
+            }
+            (None, Some(entry)) => self.spawned.insert(agent, entry),
+            (None, None) => self.spawned.remove(&agent),
+        };
+        self.len -= usize::from(old.is_some());
+        old
+    }
+
+    /// In agent order, so the world is last.
+    pub fn agents(&self) -> Vec<Word> {
+        let mut spawned: Vec<Word> = self.spawned.keys().copied().collect();
+        spawned.sort_unstable();
+        let declared = (1..self.declared.len()).filter(|&place| self.declared[place].is_some());
+        declared
+            .map(|place| place as Word)
+            .chain(spawned)
+            .chain(self.get(THE_WORLD).map(|_| THE_WORLD))
+            .collect()
+    }
+}

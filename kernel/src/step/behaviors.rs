@@ -1,0 +1,415 @@
+//! The life of a behavior's instance: starting, going from state to state, suspension, and the end.
+
+use tenet_kb::Word;
+use tenet_lang::ir::{self, BehaviorId, Milestone, Name, RoleId, RoutineId, StateId};
+use tenet_reasoner::{Command, Fault, NONE, Outcome, Time, Values};
+
+use super::Step;
+use super::blocks::Ending;
+use crate::agent::Cause;
+use crate::host::running_row;
+use crate::instance::{Instance, Timer};
+use crate::kind::{Residents, player};
+use crate::record::{Applied, Happening, Input, StatePhase};
+use crate::state::{Context, State};
+
+/// An instance during one stay in one state.
+#[derive(Clone, Copy)]
+struct Stay {
+    context: Context,
+    behavior: BehaviorId,
+    state: StateId,
+    spell: Word,
+}
+
+impl<'a> Step<'a> {
+    #[inline]
+    fn instance(&self, id: Word) -> Option<&Instance> {
+        self.agent().instances.get(id)
+    }
+
+    #[inline]
+    fn instance_mut(&mut self, id: Word) -> Option<&mut Instance> {
+        self.agent_mut().instances.get_mut(id)
+    }
+
+    #[inline]
+    fn context_in(&self, id: Word, role: RoleId) -> Context {
+        let list = self.kind.has_ranks.then(|| player(self.ty, role, self.agent().active())).flatten();
+        Context { instance: id, rank: list.map_or(0, |(list, _)| self.kind.ranks[list]), sender: NONE }
+    }
+
+    #[inline]
+    fn stay(&self, id: Word) -> Option<Stay> {
+        let Instance { role, behavior, state, spell, .. } = *self.instance(id)?;
+        Some(Stay { context: self.context_in(id, role), behavior, state: state?, spell })
+    }
+
+    /// Whether nothing has taken the instance out of the state meanwhile.
+    #[inline]
+    fn lasts(&self, stay: Stay) -> bool {
+        self.instance(stay.context.instance)
+            .is_some_and(|instance| instance.spell == stay.spell && instance.state.is_some())
+    }
+
+    #[inline]
+    fn state_of(&self, stay: Stay) -> &'a ir::State {
+        &self.ty.behaviors[stay.behavior].states[stay.state]
+    }
+
+    /// `parent` is the instance whose state runs it, or zero.
+    #[inline]
+    pub(super) fn start_behavior(
+        &mut self,
+        role: RoleId,
+        arguments: Values,
+        at: Option<Name>,
+        cause: Cause,
+        parent: Word,
+    ) -> Outcome<()> {
+        if let Some(running) = self.agent().instances.find(role, &arguments) {
+            self.adopt(parent, running);
+            return Ok(());
+        }
+        let Some((_, behavior)) = player(self.ty, role, self.agent().active()) else { return Ok(()) };
+        self.start_instance(behavior, arguments, at, cause, parent)
+    }
+
+    fn start_instance(
+        &mut self,
+        behavior: BehaviorId,
+        arguments: Values,
+        at: Option<Name>,
+        cause: Cause,
+        parent: Word,
+    ) -> Outcome<()> {
+        let (declared, kind) = (&self.ty.behaviors[behavior], &self.kind.behaviors[behavior]);
+        let (role, first) = (declared.role, self.first_state(behavior, at, cause)?);
+        let mut members = Values::zeros(kind.member_width);
+        members.splice(0, &arguments);
+        if let Some(requires) = declared.requires {
+            self.enter(self.context_in(0, role));
+            if self.m.evaluate_values(self.library, requires, &members)?.words() == [0] {
+                return Ok(());
+            }
+        }
+        let (id, now) = (self.agent_mut().next_serial(), self.m.now);
+        let instance = Instance::new(id, role, behavior, members, arguments.len(), (Time(now), cause));
+        self.agent_mut().instances.insert(instance);
+        self.adopt(parent, id);
+        self.set_running(id, true);
+        if let Some(prepare) = declared.prepare {
+            self.run_detached(prepare, self.context_in(id, role), &Values::default())?;
+        }
+        self.open_whens(&kind.residents, id);
+        kind.residents.everys.iter().try_for_each(|&handler| self.arm_every(handler, id))?;
+        self.reach(role, &arguments, Milestone::Start)?;
+        match (first, self.instance(id)) {
+            (Some(first), Some(Instance { spell: 0, .. })) => self.steer(id, Ending::Goto(first)),
+            _ => Ok(()),
+        }
+    }
+
+    fn first_state(&self, behavior: BehaviorId, at: Option<Name>, cause: Cause) -> Outcome<Option<StateId>> {
+        let behavior = &self.ty.behaviors[behavior];
+        let Some(name) = at else { return Ok((!behavior.states.is_empty()).then_some(0)) };
+        behavior.states.iter().position(|state| state.name == name).map(Some).ok_or_else(|| {
+            let span = if let Cause::Command(span) = cause { span } else { behavior.span };
+            Fault::new(
+                format!("the `{}` that is live has no state `{name}`", self.ty.roles[behavior.role].name),
+                span,
+            )
+        })
+    }
+
+    #[inline]
+    fn adopt(&mut self, parent: Word, child: Word) {
+        if let Some(instance) = self.instance_mut(parent).filter(|_| parent != child) {
+            instance.child = child;
+            self.instance_mut(child).into_iter().for_each(|instance| instance.parents.push(parent));
+        }
+    }
+
+    /// Carries out how a block ended.
+    pub(super) fn steer(&mut self, id: Word, mut ending: Ending) -> Outcome<()> {
+        loop {
+            ending = match ending {
+                _ if self.dying => return Ok(()),
+                Ending::Die => return Err(Fault::death(self.ty.span)),
+                Ending::Goto(state) => self.go_to(id, state)?,
+                Ending::Finish => return self.end(id, Milestone::Finish),
+                Ending::Plain | Ending::Declined => return Ok(()),
+            };
+        }
+    }
+
+    /// Leaves the state for another, and gives how that one's `enter` ended.
+    #[inline]
+    fn go_to(&mut self, id: Word, state: StateId) -> Outcome<Ending> {
+        let Some(spell) =
+            self.instance(id).filter(|instance| !instance.ending).map(|instance| instance.spell)
+        else {
+            return Ok(Ending::Plain);
+        };
+        self.leave_state(id)?;
+        let (next_spell, now) = (self.agent_mut().next_serial(), self.m.now);
+        let Some(instance) = self.instance_mut(id).filter(|instance| instance.spell == spell) else {
+            return Ok(Ending::Plain);
+        };
+        (instance.state, instance.spell, instance.entered) = (Some(state), next_spell, now);
+        instance.suspended_since = instance.suspended_since.map(|_| now);
+        let (role, behavior) = (instance.role, instance.behavior);
+        self.enter_state(Stay { context: self.context_in(id, role), behavior, state, spell: next_spell })
+    }
+
+    #[inline]
+    fn enter_state(&mut self, stay: Stay) -> Outcome<Ending> {
+        let (id, state, kind) = (
+            stay.context.instance,
+            self.state_of(stay),
+            &self.kind.behaviors[stay.behavior].states[stay.state],
+        );
+        self.count_pass(state.span)?;
+        self.set_in_state(stay, true);
+        self.open_whens(&kind.residents, id);
+        let ending = self.run_phase(stay, StatePhase::Enter, state.enter)?;
+        self.run_hooks(&kind.on_enter, &Values::default())?;
+        if ending == Ending::Die || !self.lasts(stay) {
+            return Ok(if ending == Ending::Die { ending } else { Ending::Plain });
+        }
+        if ending == Ending::Plain {
+            kind.residents.everys.iter().try_for_each(|&handler| self.arm_every(handler, id))?;
+            if let Some(duration) = state.duration {
+                let delay = self.duration(duration, stay.context)?;
+                self.set_state_timer(stay.context, delay, state.span)?;
+            }
+            state.runs.iter().try_for_each(|&(_, routine)| self.run_child(stay, routine))?;
+        }
+        Ok(ending)
+    }
+
+    fn run_child(&mut self, stay: Stay, routine: RoutineId) -> Outcome<()> {
+        let (id, first_command) = (stay.context.instance, self.m.host.commands.len());
+        self.enter(stay.context);
+        self.m.run(self.library, routine, id, &Values::default())?;
+        let Some((Command::Start { role, arguments, at }, span)) = self.m.host.commands.pop() else {
+            return Ok(());
+        };
+        if self.m.host.commands.len() > first_command {
+            self.carry_out(first_command, Ending::Plain)?;
+        }
+        self.nested(span, |step| step.start_behavior(role, arguments, at, Cause::Command(span), id))?;
+        match self.instance(id) {
+            Some(&Instance { suspended_since: Some(_), child, .. }) => self.suspend(child),
+            _ => Ok(()),
+        }
+    }
+
+    #[inline(always)]
+    fn run_phase(&mut self, stay: Stay, phase: StatePhase, block: Option<RoutineId>) -> Outcome<Ending> {
+        let (ty, state) = (self.ty, self.state_of(stay));
+        self.m.host.trace(|host| {
+            let arguments =
+                host.agent.instances.get(stay.context.instance).map(Instance::arguments).unwrap_or_default();
+            Happening::Phase {
+                behavior: applied(host, &ty.roles[ty.behaviors[stay.behavior].role], &arguments),
+                state: state.name.clone(),
+                phase,
+            }
+        });
+        block.map_or(Ok(Ending::Plain), |block| self.run_block(block, stay.context, &Values::default()))
+    }
+
+    #[inline]
+    pub(super) fn state_ran_out(&mut self, id: Word) -> Outcome<()> {
+        let Some(stay) = self.stay(id) else { return Ok(()) };
+        let span = self.state_of(stay).span;
+        self.trace_input(|_| Input::Timer(span));
+        self.complete(stay)
+    }
+
+    #[inline]
+    fn complete(&mut self, stay: Stay) -> Outcome<()> {
+        let id = stay.context.instance;
+        self.instance_mut(id).into_iter().for_each(|instance| instance.timer = Timer::Off);
+        let is_last = stay.state + 1 == self.ty.behaviors[stay.behavior].states.len();
+        let ending = match self.run_phase(stay, StatePhase::Done, self.state_of(stay).done)? {
+            Ending::Die => Ending::Die,
+            _ if !self.lasts(stay) => Ending::Plain,
+            Ending::Plain if is_last => Ending::Finish,
+            Ending::Plain => Ending::Goto(stay.state + 1),
+            ending => ending,
+        };
+        self.steer(id, ending)
+    }
+
+    /// Runs the state's `exit`, unless that has begun already, and takes the instance out of it.
+    #[inline]
+    fn leave_state(&mut self, id: Word) -> Outcome<()> {
+        let Some(stay) = self.stay(id) else { return Ok(()) };
+        let (state, kind) = (self.state_of(stay), &self.kind.behaviors[stay.behavior].states[stay.state]);
+        let mut ending = Ending::Plain;
+        if let Some(instance) = self.instance_mut(id).filter(|instance| !instance.leaving) {
+            (instance.leaving, instance.timer) = (true, Timer::Off);
+            let child = std::mem::take(&mut instance.child);
+            if child != 0 {
+                self.nested(state.span, |step| step.end(child, Milestone::Cancel))?;
+            }
+            ending = self.run_phase(stay, StatePhase::Exit, state.exit)?;
+            self.run_hooks(&kind.on_exit, &Values::default())?;
+        }
+        if let Some(instance) = self.instance_mut(id).filter(|instance| instance.spell == stay.spell) {
+            (instance.state, instance.leaving) = (None, false);
+            self.set_in_state(stay, false);
+            self.close(&kind.residents, id);
+        }
+        if ending == Ending::Die { self.steer(id, ending) } else { Ok(()) }
+    }
+
+    /// Finishes or cancels an instance.
+    pub(super) fn end(&mut self, id: Word, milestone: Milestone) -> Outcome<()> {
+        let is_dying = self.dying;
+        let Some(instance) = self.instance_mut(id).filter(|instance| !instance.ending || is_dying) else {
+            return Ok(());
+        };
+        instance.ending = true;
+        let behavior = instance.behavior;
+        self.leave_state(id)?;
+        self.close(&self.kind.behaviors[behavior].residents, id);
+        self.set_running(id, false);
+        let Some(instance) = self.agent_mut().instances.remove(id) else { return Ok(()) };
+        self.reach(instance.role, &instance.arguments(), milestone)?;
+        instance.parents.into_iter().try_for_each(|parent| self.lose_child(parent, id, milestone))
+    }
+
+    fn lose_child(&mut self, parent: Word, child: Word, milestone: Milestone) -> Outcome<()> {
+        let Some(instance) = self.instance_mut(parent).filter(|instance| instance.child == child) else {
+            return Ok(());
+        };
+        instance.child = 0;
+        let is_suspended = instance.suspended_since.is_some();
+        let Some(stay) = self.stay(parent).filter(|_| milestone == Milestone::Finish) else { return Ok(()) };
+        let span = self.state_of(stay).span;
+        if is_suspended {
+            self.set_state_timer(stay.context, 0, span)
+        } else {
+            self.nested(span, |step| step.complete(stay))
+        }
+    }
+
+    pub(super) fn cancel_all(&mut self) -> Outcome<()> {
+        let all: Vec<Word> = self.agent().instances.iter().map(|instance| instance.id).collect();
+        all.into_iter().try_for_each(|id| self.end(id, Milestone::Cancel))
+    }
+
+    pub(super) fn suspend(&mut self, id: Word) -> Outcome<()> {
+        let now = self.m.now;
+        let Some(instance) = self.instance_mut(id).filter(|instance| instance.suspended_since.is_none())
+        else {
+            return Ok(());
+        };
+        instance.suspended_since = Some(now);
+        instance.timer.pause(now);
+        instance.everys.iter_mut().for_each(|(_, timer)| timer.pause(now));
+        let (role, arguments, child) = (instance.role, instance.arguments(), instance.child);
+        self.whens_of(id).for_each(|handler| self.m.close_scope(self.library, handler, id));
+        self.nested(self.ty.span, |step| step.suspend(child))?;
+        self.reach(role, &arguments, Milestone::Suspend)
+    }
+
+    pub(super) fn resume(&mut self, id: Word) -> Outcome<()> {
+        let now = self.m.now;
+        let Some(instance) = self.instance_mut(id) else { return Ok(()) };
+        let Some(since) = instance.suspended_since.take() else { return Ok(()) };
+        instance.entered += now - since;
+        let (role, arguments, child) = (instance.role, instance.arguments(), instance.child);
+        let (timer, everys) = (instance.timer, instance.everys.clone());
+        for (handler, timer) in everys {
+            if let Timer::Paused { left } = timer {
+                self.set_every_timer(handler, id, left)?;
+            }
+        }
+        if let (Timer::Paused { left }, Some(stay)) = (timer, self.stay(id)) {
+            self.set_state_timer(stay.context, left, self.state_of(stay).span)?;
+        }
+        self.whens_of(id).for_each(|handler| self.open_when(handler, id));
+        self.nested(self.ty.span, |step| step.resume(child))?;
+        self.reach(role, &arguments, Milestone::Resume)
+    }
+
+    /// Tells the trace and the hooks of a milestone.
+    #[inline]
+    fn reach(&mut self, role: RoleId, arguments: &Values, milestone: Milestone) -> Outcome<()> {
+        let declared = &self.ty.roles[role];
+        self.m
+            .host
+            .trace(|host| Happening::Behavior { behavior: applied(host, declared, arguments), milestone });
+        self.run_hooks(self.kind.hooks(role, milestone), arguments)
+    }
+
+    /// The `when`s of an instance's behavior and of its state.
+    fn whens_of(&self, id: Word) -> impl Iterator<Item = usize> + use<'a> {
+        let kinds = &self.kind.behaviors;
+        let (behavior, state) =
+            self.instance(id).map(|instance| (&kinds[instance.behavior], instance.state)).unzip();
+        let of_state =
+            behavior.zip(state.flatten()).map(|(behavior, state)| &behavior.states[state].residents);
+        behavior
+            .map(|behavior| &behavior.residents)
+            .into_iter()
+            .chain(of_state)
+            .flat_map(|residents| &residents.whens)
+            .copied()
+    }
+
+    pub(super) fn refresh_whens(&mut self, id: Word) {
+        self.m.members_changed = false;
+        if self.kind.reasons {
+            self.whens_of(id).for_each(|handler| self.m.refresh_scope(self.library, handler, id));
+        }
+    }
+
+    #[inline]
+    fn open_whens(&mut self, residents: &Residents, id: Word) {
+        for &handler in &residents.whens {
+            if self.instance(id).is_some_and(|instance| instance.suspended_since.is_none()) {
+                self.open_when(handler, id);
+            }
+        }
+    }
+
+    pub(super) fn open_when(&mut self, handler: usize, id: Word) {
+        let spell = self.agent_mut().next_serial();
+        self.m.open_scope(self.library, handler, id, spell);
+    }
+
+    #[inline]
+    fn close(&mut self, residents: &Residents, id: Word) {
+        residents.whens.iter().for_each(|&handler| self.m.close_scope(self.library, handler, id));
+        residents.everys.iter().for_each(|&handler| self.disarm_every(handler, id));
+    }
+
+    #[inline]
+    fn set_running(&mut self, id: Word, holds: bool) {
+        if self.kind.has_facts
+            && let Some(instance) = self.instance(id)
+        {
+            self.set_fact(
+                self.ty.roles[instance.role].fact,
+                &running_row(self.kind, self.m.host.me(), instance),
+                holds,
+            );
+        }
+    }
+
+    #[inline]
+    fn set_in_state(&mut self, stay: Stay, holds: bool) {
+        if self.kind.has_facts {
+            self.set_fact(self.state_of(stay).fact, &[self.m.host.me(), stay.context.instance], holds);
+        }
+    }
+}
+
+fn applied(host: &State, role: &ir::Role, arguments: &Values) -> Applied {
+    Applied::new(host.blueprint.names(), &role.name, &role.parameters, arguments)
+}

@@ -1,0 +1,106 @@
+//! Events: taking, deferring and dropping them.
+
+use tenet_lang::ir::{EventId, Home};
+use tenet_reasoner::{Outcome, Values};
+
+use super::Step;
+use super::blocks::is_home;
+use crate::message::{Message, What};
+use crate::record::{AgentId, Applied, Entry, Input};
+use crate::state::Context;
+
+impl Step<'_> {
+    #[inline(always)]
+    pub(super) fn take_event(&mut self, event: EventId, message: &Message) -> Outcome<()> {
+        let names = &self.library.names;
+        self.trace_input(|_| {
+            let declared = &names.program.events[event];
+            Input::Event {
+                event: Applied::new(names, &declared.name, &declared.fields, &message.values),
+                from: AgentId(message.from),
+            }
+        });
+        let taken = match self.kind.on_event[event][..] {
+            [only] if self.kind.permanent.contains(only) => self.run_handler(
+                only,
+                Context { sender: message.from, ..self.context_of(only, 0) },
+                &message.values,
+            )?,
+            _ => self.offer(event, message)?,
+        };
+        if taken {
+            self.m.host.output.events += 1;
+            Ok(())
+        } else {
+            self.defer_or_drop(event, message)
+        }
+    }
+
+    /// Runs each handler that is live when the event arrives, and still is by its turn.
+    fn offer(&mut self, event: EventId, message: &Message) -> Outcome<bool> {
+        let mut taken = false;
+        for live in self.live(&self.kind.on_event[event], None) {
+            let context = Context { instance: live.instance, rank: live.rank, sender: message.from };
+            if self.is_still(live) && self.run_handler(live.handler, context, &message.values)? {
+                taken = true;
+                self.follow_switches()?;
+            }
+        }
+        Ok(taken)
+    }
+
+    fn defer_or_drop(&mut self, event: EventId, message: &Message) -> Outcome<()> {
+        if self.defers(event) || self.suspension_holds(event, message.from, &message.values)? {
+            self.agent_mut().defer(event, message.from, message.values.clone());
+        } else {
+            self.m.host.output.entries.push(Entry::Dropped(event));
+        }
+        Ok(())
+    }
+
+    /// Whether a `defer` of this event is live, or is in a suspended behavior.
+    fn defers(&self, event: EventId) -> bool {
+        let agent = self.agent();
+        self.kind.defers[event].iter().any(|&handler| match &self.ty.handlers[handler].home {
+            Home::Lists(lists) => lists.iter().any(|&list| agent.active().contains(list)),
+            home => agent.instances.iter().any(|instance| is_home(home, instance)),
+        })
+    }
+
+    /// Whether a handler in a suspended behavior would take this event.
+    fn suspension_holds(&mut self, event: EventId, sender: tenet_kb::Word, values: &Values) -> Outcome<bool> {
+        for handler in self.kind.on_event[event].iter().map(|&handler| &self.ty.handlers[handler]) {
+            let (Home::Behavior(behavior) | Home::State(behavior, _)) = handler.home else { continue };
+            for id in self.agent().instances.of_role(self.ty.behaviors[behavior].role) {
+                let instance = self.agent().instances.get(id);
+                if instance.is_some_and(|instance| {
+                    instance.suspended_since.is_some() && is_home(&handler.home, instance)
+                }) {
+                    self.enter(self.context(id, sender));
+                    if self.m.would_run(self.library, handler.routine, id, values)? {
+                        return Ok(true);
+                    }
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// Lets the events that nothing defers any longer arrive again.
+    pub(super) fn release_deferred(&mut self) -> Outcome<()> {
+        let kinds = self.agent().deferred().map(|deferred| deferred.kinds.clone()).unwrap_or_default();
+        if kinds.iter().all(|event| self.defers(event)) {
+            return Ok(());
+        }
+        for (event, sender, values) in self.agent_mut().take_deferred().events {
+            if self.defers(event) || self.suspension_holds(event, sender, &values)? {
+                self.agent_mut().defer(event, sender, values);
+            } else {
+                let again =
+                    self.m.host.message(self.m.host.me(), What::Again { event: event as u32 }, values);
+                self.m.host.send_now(Message { from: sender, ..again });
+            }
+        }
+        Ok(())
+    }
+}
