@@ -21,13 +21,13 @@ impl Shape {
 pub fn places_where<'a>(
     program: &Program,
     types: impl IntoIterator<Item = &'a Type>,
-    test: impl Fn(&Type) -> bool + Copy,
+    test: fn(&Type) -> bool,
 ) -> (usize, Vec<usize>) {
     let (mut width, mut places) = (0, Vec::new());
     for ty in types {
         if let Type::Struct(id) = ty {
-            let (inner, found) =
-                places_where(program, program.structs[*id].fields.iter().map(|field| &field.ty), test);
+            let fields: Vec<&Type> = program.structs[*id].fields.iter().map(|field| &field.ty).collect();
+            let (inner, found) = places_where(program, fields, test);
             places.extend(found.iter().map(|place| width + place));
             width += inner;
         } else {
