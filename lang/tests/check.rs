@@ -128,6 +128,19 @@ fn conditions_come_in_a_safe_order() {
 }
 
 #[test]
+fn a_stamp_reads_only_the_best_fact() {
+    let model = model("fact bid(job: int, min cost: int); fact seen(job: int);");
+    let cases = [
+        ("bid(J, C) @ (At, _)", "J:int C:int At:time | bid(J C), bid(J C)"),
+        ("bid(J, _) @ (_, From)", "J:int From:agent | bid(J h), bid(J h)"),
+        ("seen(_) @ (At, _)", "At:time | seen(_)"),
+    ];
+    for (query, expected) in cases {
+        assert_eq!(asked(&model, query, None), expected, "{query}");
+    }
+}
+
+#[test]
 fn is_narrows_what_is_bound_already() {
     model(
         "event Echo(target: agent); fact seen(who: agent); fact height(h: float);

@@ -149,6 +149,23 @@ fn behaviors_and_lists() {
 }
 
 #[test]
+fn shared_states_that_no_behavior_places() {
+    snapshot!(report(&[
+        "agent A { var n = 0; state Log for 3 { enter { n = \"many\"; } } }",
+        "agent A { state Retry for 1s { done { if elapsed > 0s { goto Aim; } log \"{tries}\"; finish; } } }",
+        "agent A { state Log { } state Spare { } }\nagent B extends A { initial behavior Go { state Log; } }",
+    ]));
+}
+
+#[test]
+fn a_when_cannot_bind_a_sequence() {
+    snapshot!(report(&[
+        "agent A { var jobs: [int]; when J = jobs { log \"{J}\"; } }",
+        "struct Plan { steps: [int] }\nagent A { var plans: [Plan]; when no longer P in plans { log \"{P}\"; } }",
+    ]));
+}
+
+#[test]
 fn sight() {
     snapshot!(report(&["relation sees(a: A, b: A);
 fact p(n: int);

@@ -1,5 +1,7 @@
 //! Lowers the code of behaviors and their states.
 
+use std::collections::BTreeSet;
+
 use super::lower::{Context, Lowerer, Member, Nature, Site};
 use super::symbols::declared_twice;
 use super::{Checker, Diagnostic};
@@ -40,6 +42,23 @@ impl Checker<'_> {
                 lowerer.handlers(member, &Home::Behavior(id))
             });
             self.program.agent_types[ty].handlers.extend(handlers);
+        }
+    }
+
+    /// Shared states are lowered where they are placed. This checks the rest, and keeps none of their code.
+    pub(super) fn check_unplaced_states(&mut self) {
+        let placements = self.plans.iter().flat_map(|plan| plan.states.iter().flatten());
+        let placed: BTreeSet<_> = placements.map(|(state, _)| state.syntax.name.span).collect();
+        for (ty, plan) in self.plans.iter().enumerate() {
+            for member in &plan.written {
+                let MemberKind::State(state) = &member.kind else { continue };
+                if !placed.contains(&state.name.span) {
+                    let context = Context { unplaced: true, ..Context::at(Site::of(ty)) };
+                    let mut lowerer = Lowerer::new(&self.program, &self.symbols, context);
+                    lowerer.unplaced_state(state);
+                    self.diagnostics.extend(lowerer.diagnostics);
+                }
+            }
         }
     }
 
@@ -120,6 +139,13 @@ impl Lowerer<'_> {
         let body = holds.map(|holds| Stmt { span: condition.span, kind: StmtKind::Return(Some(holds)) });
         let name = format!("requires of {}", behavior.name.text);
         Some(self.add_routine(&name, condition.span, Type::Bool, None, body.into_iter().collect()))
+    }
+
+    fn unplaced_state(&mut self, written: &ast::State) {
+        let ast::Name { text, span } = &written.name;
+        let warning = Diagnostic::warning(format!("no behavior places the shared state `{text}`"), *span);
+        self.report(warning.help(format!("write `state {text};` in a behavior, or remove it")));
+        self.state(written, &mut State::blank(text, *span, 0), &Home::Lists(Vec::new()));
     }
 
     /// Fills in the state's routines and returns its handlers.

@@ -84,6 +84,7 @@ impl Lowerer<'_> {
         let condition = self.condition(&query.condition.literals, query.condition.span);
         self.context.standing = false;
         let search = self.ordered(condition, &query.by)?;
+        self.refuse_sequences(&search.condition.named);
         self.add_parameters(&search.condition.named);
         Some(Trigger::When { no_longer, search })
     }

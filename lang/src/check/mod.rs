@@ -58,6 +58,7 @@ pub(crate) fn model(
     checker.infer();
     checker.lower_items(settings);
     checker.lower_agents();
+    checker.check_unplaced_states();
     diagnostics.extend(checker.diagnostics);
     diagnostics.extend(without_repeats(checker.inherited, diagnostics));
     if diagnostics.iter().any(Diagnostic::is_error) {

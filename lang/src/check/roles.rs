@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::layout::{Declared, Kind};
 use super::symbols::{Table, same_types, unknown};
 use super::{Checker, UNKNOWN};
-use crate::Diagnostic;
 use crate::ast::{self, MemberKind};
-use crate::ir::{AgentTypeId, Behavior, OWN_LIST, Role, RoleId, State};
+use crate::ir::{AgentTypeId, Behavior, OWN_LIST, PredicateId, Role, RoleId, State};
+use crate::{Diagnostic, Span};
 
 type SharedStates<'a> = BTreeMap<&'a str, Declared<'a, ast::State>>;
 
@@ -109,15 +109,14 @@ impl<'a> Checker<'a> {
     }
 
     fn blank_state(&mut self, role: &str, name: &ast::Name) -> State {
-        State {
-            name: name.text.as_str().into(),
-            span: name.span,
-            duration: None,
-            runs: None,
-            enter: None,
-            done: None,
-            exit: None,
-            fact: self.state_predicate(role, name),
-        }
+        State::blank(&name.text, name.span, self.state_predicate(role, name))
+    }
+}
+
+impl State {
+    /// A state whose code has yet to be lowered.
+    pub(super) fn blank(name: &str, span: Span, fact: PredicateId) -> State {
+        let name = name.into();
+        State { name, span, duration: None, runs: None, enter: None, done: None, exit: None, fact }
     }
 }

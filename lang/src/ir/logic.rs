@@ -113,7 +113,8 @@ pub struct Atom {
     /// One per column. Any argument but a plain local of the column's type (for agents: of any agent type)
     /// is a hidden variable with an [`LiteralKind::Equal`] of its own: before the atom if it can be.
     pub terms: Vec<Term>,
-    /// `@ (At, From)`, which matches stored facts only.
+    /// `@ (At, From)`, which matches stored facts only, beaten ones too: the checker puts the plain atom
+    /// beside it where the predicate has a best column.
     pub stamp: Option<[Term; 2]>,
 }
 

@@ -104,6 +104,9 @@ impl<'a> Lowerer<'a> {
 
     /// The name and the states of the behavior that `goto` or `finish` acts on.
     fn steered(&mut self, word: &str, span: Span) -> Option<(&'a str, &'a [State])> {
+        if self.context.unplaced {
+            return None;
+        }
         let (Site::Agent { ty, .. }, Some(behavior)) = (self.context.site, self.context.behavior) else {
             let error = Diagnostic::error(format!("`{word}` can stand only in a behavior"), span);
             return self.fail(error.help("from outside, use `cancel B;` and `start B at S;`"));

@@ -61,6 +61,18 @@ impl Lowerer<'_> {
         Some(Search { condition: condition?, by: by? })
     }
 
+    /// A `when` keeps its solutions as rows, which hold no sequences.
+    pub fn refuse_sequences(&mut self, variables: &[LocalId]) {
+        for &local in variables {
+            let entry = &self.frame.entries[local];
+            if self.program.holds_sequence(&entry.ty) {
+                let title = format!("`{}` holds a sequence, which a `when` cannot remember", entry.name);
+                let help = "bind its elements with `X in …` or its length with `N = len(…)`, and read the rest in the block";
+                self.report(Diagnostic::error(title, entry.span).help(help));
+            }
+        }
+    }
+
     pub(super) fn guard(&mut self, query: &ast::Query) -> Option<Guard> {
         let search = self.search(query)?;
         Some(match as_bool(&search.condition).filter(|_| search.by.is_empty()) {
@@ -174,11 +186,22 @@ impl Lowerer<'_> {
             self.count_as_used(subject, draft);
         }
         let stamp = terms.split_off(declared.columns.len()).try_into().ok();
-        steps.push(Step::one(
-            span,
-            LiteralKind::Atom(Atom { source: self.context.source, predicate, terms, stamp }),
-        ));
+        let mut atom = Atom { source: self.context.source, predicate, terms, stamp };
+        if atom.stamp.is_some() && declared.best.is_some() {
+            steps.push(Step::one(span, LiteralKind::Atom(self.showing(&mut atom, span, draft))));
+        }
+        steps.push(Step::one(span, LiteralKind::Atom(atom)));
         Some(steps)
+    }
+
+    /// Beaten facts stay stored, so a stamped atom needs the plain one beside it, on the very same row.
+    fn showing(&mut self, stamped: &mut Atom, span: Span, draft: &mut Draft) -> Atom {
+        for (number, term) in stamped.terms.iter_mut().enumerate().filter(|(_, term)| **term == Term::Any) {
+            let hidden = self.nameless(self.column_type(stamped.predicate, number), span);
+            draft.hidden.push(hidden);
+            *term = Term::Local(hidden);
+        }
+        Atom { stamp: None, ..stamped.clone() }
     }
 
     /// In `count(X is T)` the variable says what is counted, so it is not idle.

@@ -28,6 +28,7 @@ pub(super) use goals::made_up_variable;
 
 use super::infer::Slot;
 use super::symbols::Symbols;
+use crate::diagnostic::Severity;
 use crate::ir::{
     AgentTypeId, AttributeId, BehaviorId, Expr, ExprKind, ListId, OWN_LIST, Phase, Program, Routine, Source,
     Type, WORLD,
@@ -85,6 +86,8 @@ pub(super) struct Context {
     pub function: Option<usize>,
     /// `goto` and `finish` may stand here.
     pub steers: bool,
+    /// In a shared state that no behavior places, where the behavior's variables and states are unknown.
+    pub unplaced: bool,
     pub in_loop: bool,
     /// In the initial value of this attribute.
     pub attributes_before: Option<AttributeId>,
@@ -105,6 +108,7 @@ impl Context {
             behavior: None,
             function: None,
             steers: false,
+            unplaced: false,
             in_loop: false,
             attributes_before: None,
             standing: false,
@@ -162,7 +166,8 @@ impl<'a> Lowerer<'a> {
 
     /// Fails for want of something, in silence if it may be in text that could not be read.
     pub fn missing<T>(&mut self, error: Diagnostic) -> Option<T> {
-        if self.symbols.incomplete { None } else { self.fail(error) }
+        let severity = if self.context.unplaced { Severity::Warning } else { error.severity };
+        if self.symbols.incomplete { None } else { self.fail(Diagnostic { severity, ..error }) }
     }
 
     /// Fails because `what` has no meaning at this site.

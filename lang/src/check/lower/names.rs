@@ -100,7 +100,9 @@ impl<'a> Lowerer<'a> {
                 return self.out_of_place(&format!("`{name}`"), span);
             }
             ("now", _) => (ExprKind::Now, Type::Time),
-            ("elapsed", _) if self.context.behavior.is_some() => (ExprKind::Elapsed, Type::Time),
+            ("elapsed", _) if self.context.behavior.is_some() || self.context.unplaced => {
+                (ExprKind::Elapsed, Type::Time)
+            }
             ("elapsed", _) => {
                 let error = Diagnostic::error("`elapsed` can stand only in a behavior", span);
                 return self.fail(error.note("it is the time spent in the current state"));
