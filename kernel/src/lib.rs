@@ -8,11 +8,14 @@
 mod agent;
 mod agent_map;
 mod blueprint;
+mod card;
+mod contrast;
 mod data;
 mod digest;
 mod gallery;
 mod host;
 mod instance;
+mod intervention;
 mod kind;
 mod ladder;
 mod message;
@@ -31,7 +34,10 @@ mod undo;
 
 pub use agent::{Cause, Flip};
 pub use blueprint::Blueprint;
+pub use card::{Activity, AgentSnapshot, Card, Pending};
+pub use contrast::Contrast;
 pub use data::{Data, Sheet};
+pub use intervention::Intervention;
 pub use observe::{Answer, Measure, Question, Summary};
 pub use record::{AgentId, Applied, Happening, Input, Record, StatePhase};
 pub use simulation::{Bound, Failure, Halt, Settings, Simulation};

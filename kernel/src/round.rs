@@ -126,7 +126,7 @@ impl Simulation {
     }
 
     #[inline(never)]
-    fn world_step(&mut self, plans: &Plans, inputs: &[Message], sink: Sink<'_>) -> Result<(), Failure> {
+    pub(crate) fn world_step(&mut self, plans: &Plans, inputs: &[Message], sink: Sink<'_>) -> Result<(), Failure> {
         let mut intake = self.machine.host.begin_world_step();
         self.step_with(plans, THE_WORLD, inputs, Some(&intake), sink)?;
         if self.machine.host.requests.is_empty() {
@@ -209,7 +209,7 @@ impl Simulation {
 impl State {
     /// Lets a step's output take effect.
     #[inline(always)]
-    fn commit(&mut self, agent: Word, sink: Sink<'_>) {
+    pub(crate) fn commit(&mut self, agent: Word, sink: Sink<'_>) {
         let output = &mut self.output;
         self.progress.events += std::mem::take(&mut output.events);
         if std::mem::take(&mut output.happened) {

@@ -91,7 +91,7 @@ pub struct Compiled {
 #[derive(Clone, Debug)]
 pub struct Model {
     program: Arc<Program>,
-    symbols: Arc<Symbols>,
+    pub(crate) symbols: Arc<Symbols>,
 }
 
 impl Model {
@@ -136,7 +136,7 @@ pub fn compile(path: &str, files: &mut dyn Files, options: &Options) -> Compiled
 }
 
 /// The passes recurse over trees as deep as the limits on source text allow, whatever thread calls them.
-fn on_deep_stack<T>(work: impl FnOnce() -> T) -> T {
+pub(crate) fn on_deep_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::grow(STACK_BYTES, work)
 }
 
@@ -166,7 +166,7 @@ fn setting(sources: &mut Sources, name: &str, text: &str) -> Setting {
     Setting { name: name.into(), text: text.into(), span, parsed: syntax::parse_expression(file, text) }
 }
 
-fn tidy(diagnostics: &mut Vec<Diagnostic>) {
+pub(crate) fn tidy(diagnostics: &mut Vec<Diagnostic>) {
     diagnostics.sort();
     diagnostics.dedup_by(|a, b| a.span == b.span && a.title == b.title);
 }

@@ -7,8 +7,10 @@ mod compile;
 pub mod diagnostic;
 pub mod ir;
 pub mod source;
+mod statements;
 pub mod syntax;
 
 pub use compile::{Compiled, Files, MemoryFiles, Model, Options, SourceFile, compile};
 pub use diagnostic::{Diagnostic, Severity};
 pub use source::{Sources, Span};
+pub use statements::Statements;

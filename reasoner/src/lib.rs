@@ -20,6 +20,7 @@ mod seq;
 mod shape;
 mod texts;
 mod theory;
+mod unforeseen;
 mod value;
 mod values;
 
@@ -38,5 +39,6 @@ pub use seq::Seq;
 pub use shape::{offsets, places_where};
 pub use texts::Texts;
 pub use theory::Theory;
+pub use unforeseen::Unforeseen;
 pub use value::{Time, Value};
 pub use values::Values;

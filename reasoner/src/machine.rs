@@ -42,6 +42,8 @@ pub struct Machine<H> {
     pub(crate) depth: usize,
     /// Only guards run.
     pub(crate) rehearsing: bool,
+    /// The code that runs is no part of the program.
+    pub(crate) unforeseen: bool,
     /// The agent whose function is being called with the world's sight.
     pub(crate) subject: Word,
 
@@ -108,6 +110,7 @@ impl<H: Host> Machine<H> {
             base: 0,
             depth: 0,
             rehearsing: false,
+            unforeseen: false,
             subject: NONE,
             effort: 0,
             solutions: Vec::new(),

@@ -3,6 +3,7 @@
 mod behaviors;
 mod blocks;
 mod events;
+mod intervention;
 mod lists;
 mod timers;
 mod world;

@@ -20,6 +20,7 @@ use std::collections::BTreeMap;
 
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Program, Query};
+pub(crate) use purity::check_statements;
 use summary::Summaries;
 
 /// Fills in the fields of the program that are left to the analysis, and returns its errors and warnings.

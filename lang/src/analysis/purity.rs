@@ -87,6 +87,13 @@ pub fn check_query(program: &Program, query: &Query) -> Vec<Diagnostic> {
     check.errors
 }
 
+/// The errors in statements from outside a run.
+pub fn check_statements(program: &Program, routine: &crate::ir::Routine) -> Vec<Diagnostic> {
+    let mut check = Check { program, errors: Vec::new() };
+    check.calls_on_others(&Summary::of_routine(routine));
+    check.errors
+}
+
 fn constant_expressions(program: &Program) -> impl Iterator<Item = RoutineId> {
     let sizes = program.groups.iter().filter_map(|group| match group.size {
         GroupSize::Count(size) => Some(size),

@@ -86,6 +86,20 @@ pub(crate) fn query(
     }
 }
 
+/// Checks statements against a checked model, as code of one type.
+pub(crate) fn statements(
+    program: &Program,
+    symbols: &Symbols,
+    block: &ast::Block,
+    agent_type: AgentTypeId,
+) -> Result<crate::ir::Routine, Vec<Diagnostic>> {
+    let mut lowerer = Lowerer::new(program, symbols, Context::at(Site::of(agent_type)));
+    let body = lowerer.block(block);
+    lowerer.add_routine("statements", block.span, Type::Unit, None, body);
+    lowerer.diagnostics.retain(Diagnostic::is_error);
+    lowerer.routines.pop().filter(|_| lowerer.diagnostics.is_empty()).ok_or(lowerer.diagnostics)
+}
+
 /// Inherited code is checked once per type, but each of its faults is told once.
 fn without_repeats(mut inherited: Vec<Diagnostic>, told: &[Diagnostic]) -> Vec<Diagnostic> {
     let mut places: BTreeSet<_> = told.iter().map(|told| (told.span, told.severity)).collect();

@@ -71,7 +71,10 @@ pub(crate) struct Compiled<H> {
 
 impl<H: Host> Compiled<H> {
     pub fn of_routine(library: &Library<H>, mode: Mode, id: RoutineId) -> Self {
-        let routine = &library.program().routines[id];
+        Compiled::of(library, mode, &library.program().routines[id])
+    }
+
+    pub fn of(library: &Library<H>, mode: Mode, routine: &tenet_lang::ir::Routine) -> Self {
         let mut compiler = Compiler::new(library, mode, &routine.locals, &routine.parameters);
         let result_shape = compiler.shape(&routine.returns);
         compiler.result = compiler.temp(result_shape.width.max(1));

@@ -120,6 +120,10 @@ impl<H: Host> Compiler<'_, H> {
         let (strata, span) = (self.theory.producers(&own), span_of(node));
         code::<H>(move |m, env| {
             let library = env.library;
+            if m.unforeseen && !mode.visiting {
+                let (own, world) = m.above(top, |m| m.unforeseen_knowledge(library, &own, &of_world))?;
+                return inner(m, &Env { library, own: &own, world: &world, past: None });
+            }
             let own = m.above(top, |m| match m.observation {
                 _ if own.is_empty() => Ok(Knowledge::EMPTY),
                 Some(_) => {
