@@ -1,0 +1,4 @@
+//! The tests that drive the `tenet` program: one binary, with a module per topic.
+
+mod cases;
+mod support;
