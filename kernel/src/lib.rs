@@ -21,6 +21,7 @@ mod ladder;
 mod message;
 mod metrics;
 mod observe;
+mod outside;
 mod populate;
 mod queue;
 mod record;
