@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use crate::support::{Outcome, split, tenet};
 
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 #[test]
 fn every_case_prints_what_it_says() {
@@ -38,16 +38,20 @@ struct Call {
 /// Returns the number of calls.
 fn check_folder(folder: &str) -> usize {
     let (mut count, mut faults) = (0, Vec::new());
-    for model in models_in(Path::new(folder)) {
-        for call in calls_in(&fs::read_to_string(Path::new(ROOT).join(&model)).unwrap()) {
-            count += 1;
-            if let Err(fault) = call.check(&model) {
-                faults.push(format!("{}: {}\n{fault}", model.display(), call.words));
-            }
-        }
+    for (calls, failed) in models_in(Path::new(folder)).iter().map(|model| check_model(model)) {
+        count += calls;
+        faults.extend(failed);
     }
     assert!(faults.is_empty(), "{} of {count} calls failed\n\n{}", faults.len(), faults.join("\n\n"));
     count
+}
+
+/// Returns the number of calls, and a report on each that failed.
+pub fn check_model(model: &Path) -> (usize, Vec<String>) {
+    let calls = calls_in(&fs::read_to_string(Path::new(ROOT).join(model)).unwrap());
+    let report =
+        |call: &Call| Some(format!("{}: {}\n{}", model.display(), call.words, call.check(model).err()?));
+    (calls.len(), calls.iter().filter_map(report).collect())
 }
 
 /// Paths are relative to the project's root.
