@@ -71,7 +71,10 @@ impl<'l> Planner<'l> {
         if reversed_alias(literal, &self.unbound).is_some() {
             return Some(Rank::AtMostOneBinding);
         }
-        if (*can_fail && index > 0) || !is_ready(literal, inputs, &self.unbound) {
+        let is_shared = |local| {
+            self.waiting.iter().enumerate().any(|(at, other)| at != index && other.locals.contains(&local))
+        };
+        if (*can_fail && index > 0) || !is_ready(literal, inputs, &self.unbound, &is_shared) {
             return None;
         }
         let bound = locals.iter().filter(|&&local| self.is_bound(local)).count();
@@ -110,18 +113,29 @@ fn needs(literal: &Literal) -> Vec<LocalId> {
     }
 }
 
-fn is_ready(literal: &Literal, inputs: &[LocalId], unbound: &[LocalId]) -> bool {
+/// `is_shared` tells the locals that literals beside this one mention. An `or` cannot bind such a one unless
+/// every branch does.
+fn is_ready(
+    literal: &Literal,
+    inputs: &[LocalId],
+    unbound: &[LocalId],
+    is_shared: &dyn Fn(LocalId) -> bool,
+) -> bool {
     let LiteralKind::Or(branches) = &literal.kind else {
         return inputs.iter().all(|input| !unbound.contains(input));
     };
+    let mentioned = Node::Literal(literal).free_locals();
     branches.iter().all(|branch| {
         let mut unbound = unbound.to_vec();
-        branch.iter().all(|literal| {
-            let (ready, locals) =
-                (is_ready(literal, &needs(literal), &unbound), Node::Literal(literal).free_locals());
-            unbound.retain(|local| !locals.contains(local));
+        let locals: Vec<_> = branch.iter().map(|literal| Node::Literal(literal).free_locals()).collect();
+        let can_run = branch.iter().enumerate().all(|(index, literal)| {
+            let is_shared =
+                |local| is_shared(local) || locals[index + 1..].iter().flatten().any(|&l| l == local);
+            let ready = is_ready(literal, &needs(literal), &unbound, &is_shared);
+            unbound.retain(|local| !locals[index].contains(local));
             ready
-        })
+        });
+        can_run && !mentioned.iter().any(|&local| unbound.contains(&local) && is_shared(local))
     })
 }
 
