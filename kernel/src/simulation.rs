@@ -139,7 +139,9 @@ impl Simulation {
         if let (Halt::Reached, Some(until)) = (halt, bound.until) {
             state.progress.time = state.progress.time.max(until);
         }
-        tracing::debug!(?halt, time = %state.progress.time, events = state.progress.events, pending = state.queue.len(), "ran");
+        if halt != Halt::Paused {
+            tracing::debug!(?halt, time = %state.progress.time, events = state.progress.events, pending = state.queue.len(), "ran");
+        }
         Ok(halt)
     }
 
