@@ -71,8 +71,9 @@ impl Builder<'_> {
         let (program, ty) = (self.program, self.ty);
         self.theory.places.resize(program.predicates.len(), Place::default());
         self.theory.attribute_offsets = offsets(program, ty.attributes.iter().map(|attribute| &attribute.ty));
-        let used = self.used_predicates();
-        self.lay_out(|predicate| used.contains(predicate));
+        let (used, written) = (self.used_predicates(), self.written_predicates());
+        let is_kept = |predicate| used.contains(predicate) || written.contains(predicate);
+        self.lay_out(is_kept, |predicate| used.contains(predicate));
         self.add_switches();
         self.add_triggers();
         if self.world.is_some() && self.theory.strata.iter().any(Stratum::looks_at_world) {
@@ -80,7 +81,7 @@ impl Builder<'_> {
         }
         self.theory.carried = self.theory.tables.len();
         self.carrying = false;
-        self.lay_out(|predicate| !used.contains(predicate));
+        self.lay_out(|predicate| !is_kept(predicate), |predicate| !used.contains(predicate));
         if self.world.is_none() {
             self.publish(published);
         }
@@ -88,9 +89,22 @@ impl Builder<'_> {
         self.theory
     }
 
+    /// Their stored facts are carried. Their rules need not be, and the world does not report what those read.
+    fn written_predicates(&self) -> Bits {
+        let mut written: Bits = self.ty.usage.writes.iter().copied().collect();
+        if let Some(routine) = self.ty.own_facts {
+            Node::Routine(&self.program.routines[routine]).walk(&mut |node| {
+                if let Node::Stmt(ir::Stmt { kind: ir::StmtKind::Believe { predicate, .. }, .. }) = node {
+                    written.insert(*predicate);
+                }
+            });
+        }
+        written
+    }
+
     fn used_predicates(&self) -> Bits {
         let (program, usage) = (self.program, &self.ty.usage);
-        let mut used: Bits = usage.reads.iter().chain(&usage.writes).copied().collect();
+        let mut used: Bits = usage.reads.iter().copied().collect();
         let is_relation =
             |predicate: PredicateId| program.predicates[predicate].kind == PredicateKind::Relation;
         if self.world.is_none() {
@@ -99,13 +113,6 @@ impl Builder<'_> {
             if self.ty.rules.iter().any(|&rule| is_relation(program.rules[rule].predicate)) {
                 everyone(program).into_iter().for_each(|id| used.insert(id));
             }
-        }
-        if let Some(routine) = self.ty.own_facts {
-            Node::Routine(&program.routines[routine]).walk(&mut |node| {
-                if let Node::Stmt(ir::Stmt { kind: ir::StmtKind::Believe { predicate, .. }, .. }) = node {
-                    used.insert(*predicate);
-                }
-            });
         }
         for stratum in self.ty.strata.iter().rev() {
             if stratum.predicates.iter().any(|&predicate| used.contains(predicate)) {
@@ -122,15 +129,19 @@ impl Builder<'_> {
         used
     }
 
-    fn lay_out(&mut self, wanted: impl Fn(PredicateId) -> bool) {
+    fn lay_out(
+        &mut self,
+        wants_facts: impl Fn(PredicateId) -> bool,
+        wants_rules: impl Fn(PredicateId) -> bool,
+    ) {
         let derived: Bits = self.ty.strata.iter().flat_map(|stratum| &stratum.predicates).copied().collect();
-        for predicate in (0..self.program.predicates.len()).filter(|&predicate| wanted(predicate)) {
+        for predicate in (0..self.program.predicates.len()).filter(|&predicate| wants_facts(predicate)) {
             self.add_base(predicate);
             if !derived.contains(predicate) {
                 self.add_selection(predicate);
             }
         }
-        for stratum in self.ty.strata.iter().filter(|stratum| wanted(stratum.predicates[0])) {
+        for stratum in self.ty.strata.iter().filter(|stratum| wants_rules(stratum.predicates[0])) {
             self.add_rules(stratum);
         }
     }
