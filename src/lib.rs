@@ -22,6 +22,7 @@
 
 pub mod data;
 mod error;
+pub mod explain;
 pub mod files;
 mod open;
 mod run;

@@ -7,8 +7,10 @@
 
 mod agent;
 mod agent_map;
+mod beliefs;
 mod blueprint;
 mod card;
+mod checkpoint;
 mod contrast;
 mod data;
 mod digest;
@@ -32,10 +34,13 @@ mod statistics;
 mod step;
 mod tag;
 mod undo;
+mod why;
 
 pub use agent::{Cause, Flip};
+pub use beliefs::{Belief, Extent, History, Loss, Omitted, Selection, Source, Spell};
 pub use blueprint::Blueprint;
 pub use card::{Activity, AgentSnapshot, Card, Pending};
+pub use checkpoint::{Image, image};
 pub use contrast::Contrast;
 pub use data::{Data, Sheet};
 pub use intervention::Intervention;
@@ -43,4 +48,4 @@ pub use observe::{Answer, Measure, Question, Summary};
 pub use record::{AgentId, Applied, Happening, Input, Record, StatePhase};
 pub use simulation::{Bound, Failure, Halt, Settings, Simulation};
 pub use tag::Tag;
-pub use tenet_reasoner::{Limits, Time, Value};
+pub use tenet_reasoner::{Limits, Time, Value, proof};

@@ -14,6 +14,7 @@ mod machine;
 mod mind;
 mod names;
 mod plan;
+pub mod proof;
 pub mod random;
 mod roster;
 mod seq;
@@ -26,7 +27,7 @@ mod values;
 
 pub use bits::Bits;
 pub use compile::{deeper, negative};
-pub use evaluate::{Due, Lessons, PreparedQuery};
+pub use evaluate::{Due, Holdings, Lessons, Outline, PreparedQuery};
 pub use fault::{Fault, Outcome};
 pub use host::{Command, Content, Host, Lens, Output, Post, Sightings, Watch};
 pub use library::Library;

@@ -1,12 +1,15 @@
 //! The command line. Each command has a file, with its `Args` and its `execute`.
 
+pub mod beliefs;
 mod check;
 mod drive;
-mod flags;
-mod interrupt;
-mod query;
+pub mod flags;
+pub mod interrupt;
+pub mod query;
+mod repl;
 mod run;
 mod watch;
+pub mod why;
 
 use std::process::ExitCode;
 
@@ -42,6 +45,9 @@ enum Command {
     Check(check::Args),
     Run(run::Args),
     Query(query::Args),
+    Why(why::Args),
+    Beliefs(beliefs::Args),
+    Repl(repl::Args),
 }
 
 impl Command {
@@ -50,6 +56,9 @@ impl Command {
             Command::Check(args) => check::execute(args),
             Command::Run(args) => run::execute(args),
             Command::Query(args) => query::execute(args),
+            Command::Why(args) => why::execute(args),
+            Command::Beliefs(args) => beliefs::execute(args),
+            Command::Repl(args) => repl::execute(args),
         }
     }
 }

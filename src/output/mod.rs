@@ -3,6 +3,7 @@
 pub mod destination;
 pub mod json;
 pub mod progress;
+pub mod proof;
 pub mod results;
 pub mod rows;
 pub mod table;

@@ -8,7 +8,9 @@ mod agenda;
 mod best;
 mod facts;
 mod flush;
+mod holdings;
 mod observe;
+mod recall;
 mod recompute;
 mod reminders;
 mod school;
@@ -20,6 +22,7 @@ use tenet_kb::{Knowledge, Slot, Word};
 use tenet_lang::ir::AgentTypeId;
 
 pub use agenda::Due;
+pub use holdings::{Holdings, Outline};
 pub(crate) use observe::Observation;
 pub use observe::PreparedQuery;
 pub use school::Lessons;

@@ -9,6 +9,7 @@ mod chain;
 mod grid;
 mod near;
 mod order;
+mod probe;
 mod rule;
 mod scan;
 mod search;
@@ -18,6 +19,7 @@ mod solutions;
 use tenet_kb::Word;
 
 pub(crate) use grid::Grids;
+pub(crate) use probe::{Formula, Probe};
 pub(crate) use rule::{BulkPlans, ChangePlans, RuleContext, StratumPlans};
 pub(crate) use solutions::{Finder, Solutions};
 

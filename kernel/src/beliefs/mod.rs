@@ -1,0 +1,237 @@
+//! What agents believe, beside the truth.
+//!
+//! Agents share the tables that they were born with until they change them. So each type's innate facts are judged
+//! once, and an agent costs only what it has changed and what is listed of it.
+
+mod history;
+mod truth;
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+pub use history::{History, Loss, Spell};
+use tenet_kb::{Batch, Delta, FOREVER, Stamp, Table, Word};
+use tenet_lang::ir::{AgentTypeId, Name, PredicateId, PredicateKind, Program};
+use tenet_reasoner::{Holdings, Library, Machine, NONE, Outcome, Time, Values};
+pub(crate) use truth::Truth;
+
+use crate::record::{AgentId, Applied};
+use crate::simulation::{Failure, Simulation};
+use crate::state::State;
+
+/// A predicate's innate facts are left out once they would take more lines than this.
+const INNATE_LINES: usize = 200;
+
+/// Whose beliefs are wanted, and which.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Selection {
+    /// `None` for every agent but the world.
+    pub agent: Option<AgentId>,
+    pub extent: Extent,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Extent {
+    /// All but large bodies of innate facts that are unchanged and not false.
+    #[default]
+    Notable,
+    Wrong,
+    All,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Belief {
+    pub agent: AgentId,
+    pub fact: Applied,
+    /// `None` where the world has no rules, facts or asserts for the predicate.
+    pub is_true: Option<bool>,
+    /// The true fact with the same key.
+    pub instead: Option<Applied>,
+    pub source: Source,
+    /// When a stored fact was last stored.
+    pub since: Option<Time>,
+    pub until: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// The model's text or data.
+    Given,
+    /// The agent that stored or told it.
+    Agent(AgentId),
+    Derived,
+    /// A relation that names the agent.
+    Relation,
+}
+
+/// By predicate: how many innate beliefs were left out, over all agents.
+pub type Omitted = BTreeMap<Name, usize>;
+
+impl Simulation {
+    /// Gives `visit` each belief, by agent, then by predicate, then in the order of facts, until it returns false.
+    pub fn beliefs(
+        &mut self,
+        selection: Selection,
+        mut visit: impl FnMut(Belief) -> bool,
+    ) -> Result<Omitted, Failure> {
+        let agents = selection.agents(self);
+        self.observe(AgentId::WORLD, |m, library| {
+            let truth = Truth::new(library);
+            let mut predicates = believable(library.program());
+            predicates.retain(|&id| selection.extent != Extent::Wrong || truth.covers(id));
+            let (extent, innate, omitted) = (selection.extent, BTreeMap::new(), Omitted::new());
+            let mut survey = Survey { m, library, truth, extent, agents: agents.len(), innate, omitted };
+            for (&agent, &predicate) in
+                agents.iter().flat_map(|agent| predicates.iter().map(move |id| (agent, id)))
+            {
+                if !survey.list(agent, predicate, &mut visit)? {
+                    break;
+                }
+            }
+            Ok(survey.omitted)
+        })
+    }
+}
+
+impl Selection {
+    /// The living agents that it takes in.
+    fn agents(self, simulation: &Simulation) -> Vec<AgentId> {
+        match self.agent {
+            Some(agent) => Vec::from_iter(simulation.is_alive(agent).then_some(agent)),
+            None => simulation.agents().into_iter().filter(|&agent| agent != AgentId::WORLD).collect(),
+        }
+    }
+}
+
+impl Extent {
+    /// Whether some agents' innate facts are listed one by one.
+    fn spells_out(self, innate: &Holdings, agents: usize) -> bool {
+        self == Extent::All || self == Extent::Notable && innate.visible.rows().len() * agents <= INNATE_LINES
+    }
+}
+
+struct Survey<'a, 'l> {
+    m: &'a mut Machine<State>,
+    library: &'l Library<State>,
+    truth: Truth<'l>,
+    extent: Extent,
+    agents: usize,
+    /// What a type is born with, and the false facts among that.
+    innate: BTreeMap<(AgentTypeId, PredicateId), (Holdings<'l>, Batch)>,
+    omitted: Omitted,
+}
+
+impl Survey<'_, '_> {
+    /// Says whether more are wanted.
+    fn list(
+        &mut self,
+        agent: AgentId,
+        predicate: PredicateId,
+        visit: &mut impl FnMut(Belief) -> bool,
+    ) -> Outcome<bool> {
+        let held = self.m.holdings(self.library, agent.0, predicate)?;
+        let Some(held) = held.filter(|held| !held.visible.rows().is_empty()) else { return Ok(true) };
+        let (library, truth) = (self.library, self.truth.of(self.m, predicate)?);
+        let facts = self.select(agent, predicate, &held, truth.as_ref())?;
+        let declared = &library.program().predicates[predicate];
+        if self.extent == Extent::Notable && facts.len() < held.visible.rows().len() {
+            *self.omitted.entry(declared.name.clone()).or_default() +=
+                held.visible.rows().len() - facts.len();
+        }
+        Ok(facts.iter().all(|fact| {
+            let (is_true, stamp) = (truth.as_ref().map(|truth| truth.contains(fact)), held.stamp(fact));
+            let rival = truth
+                .as_ref()
+                .filter(|_| is_true == Some(false))
+                .and_then(|it| it.rival(declared, &it.outline(fact)));
+            visit(Belief {
+                agent,
+                fact: applied(library, predicate, fact),
+                is_true,
+                instead: rival.map(|rival| applied(library, predicate, &rival)),
+                source: Source::of(declared.kind, stamp),
+                since: stamp
+                    .filter(|stamp| declared.kind == PredicateKind::Fact || stamp.from != NONE)
+                    .map(|it| Time(it.at)),
+                until: stamp.filter(|stamp| stamp.until != FOREVER).map(|stamp| Time(stamp.until)),
+            })
+        }))
+    }
+
+    /// The facts to list, in order.
+    fn select(
+        &mut self,
+        agent: AgentId,
+        predicate: PredicateId,
+        held: &Holdings,
+        truth: Option<&Holdings>,
+    ) -> Outcome<Batch> {
+        let mut facts = Batch::new(held.width());
+        let (innate, false_ones) = match self.innate.entry((self.m.host.blueprint.type_of(agent), predicate))
+        {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => {
+                let Some(innate) = self.m.innate_holdings(self.library, agent.0, predicate)? else {
+                    return Ok(facts);
+                };
+                let mut false_ones = Batch::new(held.width());
+                if let Some(truth) = truth {
+                    let missing = changes(&innate.visible, &truth.visible).added;
+                    false_ones.extend(
+                        missing.iter().map(|row| &row[..held.width()]).filter(|it| !truth.contains(it)),
+                    );
+                }
+                unknown.insert((innate, false_ones))
+            }
+        };
+        if self.extent.spells_out(innate, self.agents) {
+            facts.extend(held.facts());
+            return Ok(facts);
+        }
+        facts.extend(false_ones.iter());
+        for (now, before) in
+            [(&held.visible, &innate.visible)].into_iter().chain(held.stored.iter().zip(&innate.stored))
+        {
+            facts.extend(changes(now, before).added.iter().map(|row| &row[..held.width()]));
+        }
+        let is_wanted =
+            |fact: &[Word]| self.extent != Extent::Wrong || truth.is_some_and(|truth| !truth.contains(fact));
+        facts.retain(|fact| held.contains(fact) && is_wanted(fact));
+        facts.make_set();
+        Ok(facts)
+    }
+}
+
+impl Source {
+    fn of(kind: PredicateKind, stamp: Option<Stamp>) -> Source {
+        match stamp {
+            _ if kind == PredicateKind::Relation => Source::Relation,
+            None => Source::Derived,
+            Some(Stamp { from: NONE, .. }) => Source::Given,
+            Some(Stamp { from, .. }) => Source::Agent(AgentId(from)),
+        }
+    }
+}
+
+/// The predicates that the model declares or derives, by name.
+fn believable(program: &Program) -> Vec<PredicateId> {
+    let is_believable =
+        |id: &usize| matches!(program.predicates[*id].kind, PredicateKind::Fact | PredicateKind::Relation);
+    let mut predicates: Vec<_> = (0..program.predicates.len()).filter(is_believable).collect();
+    predicates.sort_by_key(|&id| &program.predicates[id].name);
+    predicates
+}
+
+/// The rows by which a table differs from another of its predicate. Those may be stamped and these not.
+fn changes(table: &Table, other: &Table) -> Delta {
+    match (table.rows(), other.rows()) {
+        (rows, _) if table.is_shared_with(other) => Delta::new(rows.width()),
+        (rows, others) if rows.width() == others.width() => rows.changes_since(others),
+        (rows, others) => Delta { added: rows.to_batch(), removed: others.to_batch() },
+    }
+}
+
+fn applied(library: &Library<State>, predicate: PredicateId, fact: &[Word]) -> Applied {
+    let declared = &library.program().predicates[predicate];
+    Applied::new(&library.names, &declared.name, &declared.columns, &Values::of_words(fact))
+}
