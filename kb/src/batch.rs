@@ -18,34 +18,34 @@ impl Batch {
     }
 
     /// Empties it for rows of this width, keeping its memory.
-    #[inline]
+    #[inline(always)]
     pub fn reset(&mut self, width: usize) {
-        self.width = width;
-        self.truncate(0);
+        (self.width, self.len) = (width, 0);
+        self.words.clear();
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
         self.words.truncate(self.len * self.width);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn width(&self) -> usize {
         self.width
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn len(&self) -> usize {
         self.len
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn row(&self, index: usize) -> &[Word] {
         &self.words[index * self.width..][..self.width]
     }
@@ -55,12 +55,12 @@ impl Batch {
         (0..self.len).map(|index| self.row(index))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, row: &[Word]) {
         self.push_from(row.iter().copied());
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_from(&mut self, row: impl IntoIterator<Item = Word>) {
         for word in row {
             self.words.push(word);

@@ -1,7 +1,7 @@
 //! What happened to one table since someone last looked.
 
 use crate::batch::Batch;
-use crate::word::Word;
+use crate::word::{Word, same_words};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Delta {
@@ -19,32 +19,34 @@ impl Delta {
         self.removed.extend(later.removed.iter());
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn reset(&mut self, width: usize) {
         self.added.reset(width);
         self.removed.reset(width);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.added.is_empty() && self.removed.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn len(&self) -> usize {
         self.added.len() + self.removed.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn note(&mut self, row: &[Word], added: bool) {
         if added { self.added.push(row) } else { self.removed.push(row) }
     }
 
     /// Drops the changes that undo each other. Rows are told apart by their first `key` words.
-    #[inline]
+    #[inline(always)]
     pub fn make_net(&mut self, key: usize) {
-        if !self.added.is_empty() && !self.removed.is_empty() {
-            self.added.cancel_against(&mut self.removed, key);
+        match (self.added.len(), self.removed.len()) {
+            (0, _) | (_, 0) => {}
+            (1, 1) if !same_words(&self.added.row(0)[..key], self.removed.row(0)) => {}
+            _ => self.added.cancel_against(&mut self.removed, key),
         }
     }
 }

@@ -15,17 +15,17 @@ pub struct Knowledge(Option<Arc<[Table]>>);
 impl Knowledge {
     pub const EMPTY: Knowledge = Knowledge(None);
 
-    #[inline]
+    #[inline(always)]
     pub fn tables(&self) -> &[Table] {
         self.0.as_deref().unwrap_or(&[])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn table(&self, slot: Slot) -> &Table {
         &self.tables()[slot]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn table_mut(&mut self, slot: Slot) -> &mut Table {
         if !self.0.as_ref().is_some_and(Arc::is_unique) {
             self.unshare();

@@ -21,4 +21,4 @@ pub use knowledge::{Knowledge, Slot};
 pub use rows::{Rows, Scan};
 pub use stored::{FOREVER, Pattern, STAMP_WIDTH, Stamp, StoredShape};
 pub use table::{Order, Table};
-pub use word::{Row, Word, from_float, same_words, to_float};
+pub use word::{Row, Word, from_float, row_from, row_of, same_words, to_float};

@@ -8,7 +8,7 @@ use im::ordmap::DiffItem;
 use crate::batch::Batch;
 use crate::delta::Delta;
 use crate::run::Run;
-use crate::word::{Row, Word, same_words};
+use crate::word::{Row, Word, row_of, same_words};
 
 /// The most rows in a run. A write copies or shifts one run, so this bounds its cost.
 const RUN_ROWS: usize = 256;
@@ -62,17 +62,17 @@ impl Rows {
         Rows { width: width as u32, key: key as u32, store }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn width(&self) -> usize {
         self.width as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn key(&self) -> usize {
         self.key as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn len(&self) -> usize {
         match &self.store {
             Store::Small(run) => run.len(),
@@ -80,13 +80,13 @@ impl Rows {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
     /// The rows from the first that is not before `bound`, ascending.
-    #[inline]
+    #[inline(always)]
     pub fn starting_at(&self, bound: &[Word]) -> Scan<'_> {
         let (run, rest) = match &self.store {
             Store::Small(run) => (run, None),
@@ -110,7 +110,7 @@ impl Rows {
         self.starting_at(prefix).take_while(move |row| same_words(row, prefix))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn first(&self, prefix: &[Word]) -> Option<&[Word]> {
         self.starting_at(prefix).next().filter(|row| same_words(row, prefix))
     }
@@ -134,7 +134,7 @@ impl Rows {
         row.filter(|row| same_words(row, prefix))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, prefix: &[Word]) -> bool {
         self.first(prefix).is_some()
     }
@@ -156,19 +156,21 @@ impl Rows {
     pub fn insert(&mut self, row: &[Word]) -> bool {
         let (width, key) = (self.width(), &row[..self.key()]);
         match &mut self.store {
-            Store::Small(run) => match run.search(key, width) {
-                Ok(_) => return false,
-                Err(index) if run.len() < RUN_ROWS => run.insert(index, row),
-                Err(_) => {
-                    let runs = OrdMap::unit(beyond(key.len()), std::mem::take(run));
-                    let mut tree = Tree { runs, len: RUN_ROWS };
-                    tree.insert(key, row);
-                    self.store = Store::Large(Box::new(tree));
-                }
-            },
-            Store::Large(tree) => return tree.insert(key, row),
+            Store::Small(run) if run.len() < RUN_ROWS => {
+                run.search(key, width).map_err(|index| run.insert(index, row)).is_err()
+            }
+            _ => self.tree().insert(key, row),
         }
-        true
+    }
+
+    #[inline(never)]
+    fn tree(&mut self) -> &mut Tree {
+        if let Store::Small(run) = &mut self.store {
+            let (len, runs) = (run.len(), OrdMap::unit(beyond(self.key as usize), std::mem::take(run)));
+            self.store = Store::Large(Box::new(Tree { runs, len }));
+        }
+        let Store::Large(tree) = &mut self.store else { unreachable!("it was just made a tree") };
+        tree
     }
 
     /// Replaces the words after the key in the row that has this key, if there is one.
@@ -189,14 +191,31 @@ impl Rows {
         let (width, key) = (self.width(), &row[..self.key()]);
         match &mut self.store {
             Store::Small(run) => run.search(key, width).map(|index| run.remove(index, width)).is_ok(),
-            Store::Large(tree) => {
-                let removed = tree.remove(key, width);
-                if tree.len < RUN_ROWS / 4 {
-                    *self = Rows::from_sorted(&self.to_batch(), key.len());
-                }
-                removed
-            }
+            Store::Large(_) => self.remove_from_tree(key),
         }
+    }
+
+    #[inline(never)]
+    fn remove_from_tree(&mut self, key: &[Word]) -> bool {
+        let width = self.width();
+        let removed = self.tree().remove(key, width);
+        if self.len() < RUN_ROWS / 4 {
+            *self = Rows::from_sorted(&self.to_batch(), key.len());
+        }
+        removed
+    }
+
+    /// Removes the row that has this key, and gives it.
+    #[inline]
+    pub fn take(&mut self, key: &[Word]) -> Option<Row> {
+        let width = self.width();
+        let Store::Small(run) = &mut self.store else {
+            return self.first(key).map(row_of).filter(|_| self.remove_from_tree(key));
+        };
+        let index = run.search(key, width).ok()?;
+        let row = row_of(run.row(index, width));
+        run.remove(index, width);
+        Some(row)
     }
 
     pub fn clear(&mut self) {
@@ -242,8 +261,15 @@ fn beyond(key: usize) -> Row {
 }
 
 impl Tree {
+    #[inline(never)]
     fn run_for(&self, prefix: &[Word]) -> (&Row, &Run) {
         self.runs.get_next(prefix).expect("the last bound exceeds every key")
+    }
+
+    /// Only the last run can be empty.
+    #[inline(never)]
+    fn run_after(&self, bound: &Row) -> Option<(&Row, &Run)> {
+        self.runs.range::<_, Row>((Bound::Excluded(bound), Bound::Unbounded)).next()
     }
 
     fn run_for_mut(&mut self, prefix: &[Word]) -> (Row, &mut Run) {
@@ -252,6 +278,7 @@ impl Tree {
         (bound, run)
     }
 
+    #[inline(never)]
     fn insert(&mut self, key: &[Word], row: &[Word]) -> bool {
         let width = row.len();
         let Err(index) = self.run_for(key).1.search(key, width) else { return false };
@@ -292,29 +319,25 @@ pub struct Scan<'a> {
 
 impl Scan<'_> {
     /// Moves on to a run that has rows left, if there is one.
-    #[inline]
+    #[inline(always)]
     fn refill(&mut self) -> bool {
-        while self.left == 0 && self.rest.is_some() {
-            self.next_run();
+        if self.left == 0
+            && let Some((tree, bound)) = self.rest
+        {
+            // By value, so that the scan itself can stay in registers.
+            let next = tree.run_after(bound);
+            self.rest = next.map(|(bound, _)| (tree, bound));
+            (self.words, self.left) =
+                next.map_or((&[][..], 0), |(_, run)| (run.words(self.width), run.len()));
         }
         self.left > 0
-    }
-
-    #[inline(never)]
-    fn next_run(&mut self) {
-        self.rest = self.rest.and_then(|(tree, bound)| {
-            let (bound, run) =
-                tree.runs.range::<_, Row>((Bound::Excluded(bound), Bound::Unbounded)).next()?;
-            (self.words, self.left) = (run.words(self.width), run.len());
-            Some((tree, bound))
-        });
     }
 }
 
 impl<'a> Iterator for Scan<'a> {
     type Item = &'a [Word];
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<&'a [Word]> {
         if !self.refill() {
             return None;

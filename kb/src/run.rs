@@ -17,38 +17,41 @@ impl Run {
         Run { words: (!words.is_empty()).then(|| Arc::from(words)), len }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn len(&self) -> usize {
         self.len
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn words(&self, width: usize) -> &[Word] {
         self.words.as_ref().map_or(&[], |words| &words[..self.len * width])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn row(&self, index: usize, width: usize) -> &[Word] {
         &self.words(width)[index * width..][..width]
     }
 
     /// The number of rows that sort before `prefix`.
-    #[inline]
+    #[inline(always)]
     pub fn lower_bound(&self, prefix: &[Word], width: usize) -> usize {
-        let words = self.words(width);
         match *prefix {
             [] => 0,
-            [a] => self.partition(|index| words[index * width] < a),
-            [a, b] => {
-                self.partition(|index| pair(words[index * width], words[index * width + 1]) < pair(a, b))
-            }
-            _ => self.partition(|index| &words[index * width..][..prefix.len()] < prefix),
+            [a] => bound_of_one(self.words(width), width, self.len, a),
+            [a, b] => bound_of_two(self.words(width), width, self.len, a, b),
+            _ => self.bound_of_many(prefix, width),
         }
+    }
+
+    #[inline(never)]
+    fn bound_of_many(&self, prefix: &[Word], width: usize) -> usize {
+        let words = self.words(width);
+        partition(self.len, |index| &words[index * width..][..prefix.len()] < prefix)
     }
 
     /// The number of rows that sort before `prefix` or start with it.
     pub fn upper_bound(&self, prefix: &[Word], width: usize) -> usize {
-        self.partition(|index| &self.row(index, width)[..prefix.len()] <= prefix)
+        partition(self.len, |index| &self.row(index, width)[..prefix.len()] <= prefix)
     }
 
     pub fn rows(&self, width: usize) -> impl Iterator<Item = &[Word]> {
@@ -56,7 +59,7 @@ impl Run {
     }
 
     /// The place of the first row that starts with `prefix`, or else the place for one.
-    #[inline]
+    #[inline(always)]
     pub fn search(&self, prefix: &[Word], width: usize) -> Result<usize, usize> {
         let index = self.lower_bound(prefix, width);
         if index < self.len && same_words(self.row(index, width), prefix) { Ok(index) } else { Err(index) }
@@ -88,12 +91,12 @@ impl Run {
     }
 
     /// The words, unshared, with room for `needed` and not much more.
-    #[inline]
+    #[inline(always)]
     fn writable(&mut self, used: usize, needed: usize) -> &mut [Word] {
         let fits =
             |words: &Arc<[Word]>| words.is_unique() && (needed..=needed * 4 + 64).contains(&words.len());
         if !self.words.as_ref().is_some_and(fits) {
-            self.reallocate(used, needed + needed / 2);
+            self.reallocate(used, needed + needed / 4 + 8);
         }
         self.words.as_mut().and_then(Arc::get_mut).expect("the words were just unshared")
     }
@@ -102,21 +105,6 @@ impl Run {
     fn reallocate(&mut self, used: usize, capacity: usize) {
         let old = self.words.as_deref().map_or(&[][..], |words| &words[..used]);
         self.words = Some((0..capacity).map(|index| old.get(index).copied().unwrap_or(0)).collect());
-    }
-
-    /// A binary search without branches, which would be mispredicted half the time.
-    #[inline]
-    fn partition(&self, is_before: impl Fn(usize) -> bool) -> usize {
-        if self.len == 0 {
-            return 0;
-        }
-        let (mut base, mut size) = (0, self.len);
-        while size > 1 {
-            let half = size / 2;
-            base = std::hint::select_unpredictable(is_before(base + half), base + half, base);
-            size -= half;
-        }
-        base + usize::from(is_before(base))
     }
 }
 
@@ -128,8 +116,34 @@ impl PartialEq for Run {
     }
 }
 
+#[inline(never)]
+fn bound_of_one(words: &[Word], width: usize, len: usize, a: Word) -> usize {
+    partition(len, |index| words[index * width] < a)
+}
+
+#[inline(never)]
+fn bound_of_two(words: &[Word], width: usize, len: usize, a: Word, b: Word) -> usize {
+    partition(len, |index| pair(words[index * width], words[index * width + 1]) < pair(a, b))
+}
+
+/// How many of the first `len` numbers are before some point.
+///
+/// An agent's rows are seldom in the cache. So each round makes three probes that do not wait for each other,
+/// and none is a branch, which would often be mispredicted.
+#[inline(always)]
+fn partition(len: usize, is_before: impl Fn(usize) -> bool) -> usize {
+    let (mut base, mut size) = (0, len);
+    while size >= 4 {
+        let quarter = size / 4;
+        let passed = (1..4).map(|step| usize::from(is_before(base + step * quarter - 1))).sum::<usize>();
+        base += passed * quarter;
+        size -= 3 * quarter;
+    }
+    base + (base..base + size).map(|index| usize::from(is_before(index))).sum::<usize>()
+}
+
 /// Two words as one number that compares as the pair does.
-#[inline]
+#[inline(always)]
 fn pair(high: Word, low: Word) -> i128 {
     (i128::from(high) << 64) + i128::from(low)
 }

@@ -5,7 +5,7 @@
 use crate::batch::Batch;
 use crate::rows::Rows;
 use crate::table::{Order, Table};
-use crate::word::{Row, Word};
+use crate::word::{Row, Word, row_from};
 
 pub const STAMP_WIDTH: usize = 3;
 
@@ -26,15 +26,16 @@ impl Stamp {
     /// That of a fact in a model's text.
     pub const GIVEN: Stamp = Stamp { at: 0, from: 0, until: FOREVER };
 
-    #[inline]
+    #[inline(always)]
     pub fn appended_to(self, fact: &[Word]) -> Row {
-        let mut row = Row::new();
-        fact.iter().chain(&[self.at, self.from, self.until]).for_each(|&word| row.push(word));
-        row
+        let stamp = [self.at, self.from, self.until];
+        row_from(fact.len() + STAMP_WIDTH, |place| {
+            fact.get(place).copied().unwrap_or_else(|| stamp[place - fact.len()])
+        })
     }
 
     /// Splits a stored row into its fact and its stamp.
-    #[inline]
+    #[inline(always)]
     pub fn split(row: &[Word]) -> (&[Word], Stamp) {
         let (fact, &[at, from, until]) = row.split_last_chunk().expect("a stored row ends in a stamp");
         (fact, Stamp { at, from, until })
@@ -121,7 +122,7 @@ impl StoredShape {
 /// Each of these tells `changed` of every row that goes (`false`) or comes (`true`).
 impl Table {
     /// Stores a fact in place of the one with its key. Storing a fact again renews its stamp.
-    #[inline]
+    #[inline(always)]
     pub fn store(
         &mut self,
         shape: &StoredShape,
@@ -130,22 +131,26 @@ impl Table {
         mut changed: impl FnMut(&[Word], bool),
     ) {
         let row = stamp.appended_to(fact);
-        match shape.key.first(self, &shape.key.values_of(fact)).map(Row::from_slice) {
-            Some(old) if old == row => return,
-            Some(old) if old.starts_with(fact) => {
-                self.overwrite(&old, &row);
-                self.track_expiry(&old, false);
-                changed(&old, false);
-            }
-            replaced => {
-                if let Some(old) = replaced {
-                    self.discard(&old, &mut changed);
-                }
-                self.insert(&row);
-            }
+        let has_rivals = shape.key.given < shape.width;
+        if has_rivals || !self.insert(&row) {
+            let Some(old) = self.displace(shape, &row) else { return };
+            old.iter().for_each(|old| changed(old, false));
         }
         self.track_expiry(&row, true);
         changed(&row, true);
+    }
+
+    /// Puts a row in the place of any that has its key, and gives that one. `None` if they are the same.
+    fn displace(&mut self, shape: &StoredShape, row: &[Word]) -> Option<Option<Row>> {
+        let old = shape.key.first(self, &shape.key.values_of(row)).map(Row::from_slice);
+        match &old {
+            Some(old) if **old == *row => return None,
+            Some(old) if old[..shape.width] == row[..shape.width] => self.overwrite(old, row),
+            Some(old) => _ = self.remove(old) && self.insert(row),
+            None => _ = self.insert(row),
+        }
+        old.iter().for_each(|old| self.track_expiry(old, false));
+        Some(old)
     }
 
     /// Stores many facts that never expire, as [`Self::store`] would one by one.
@@ -161,14 +166,20 @@ impl Table {
     }
 
     /// Removes the facts whose given words are `values`.
-    #[inline]
+    #[inline(always)]
     pub fn forget(&mut self, pattern: &Pattern, values: &[Word], mut changed: impl FnMut(&[Word], bool)) {
-        while let Some(row) = pattern.first(self, values).map(Row::from_slice) {
-            self.discard(&row, &mut changed);
-            if pattern.given == self.rows().key() {
+        let is_whole = pattern.given == self.rows().key() && pattern.order.is_none();
+        while let Some(row) = if is_whole { self.take(values) } else { self.take_first(pattern, values) } {
+            self.track_expiry(&row, false);
+            changed(&row, false);
+            if is_whole {
                 break;
             }
         }
+    }
+
+    fn take_first(&mut self, pattern: &Pattern, values: &[Word]) -> Option<Row> {
+        pattern.first(self, values).map(Row::from_slice).filter(|row| self.remove(row))
     }
 
     /// Removes the facts that no longer hold at `now`.
@@ -176,8 +187,9 @@ impl Table {
         while let Some(entry) =
             self.expiring().and_then(|rows| rows.iter().next()).filter(|entry| entry[0] <= now)
         {
-            let row = self.rows().first(&entry[1..]).map(Row::from_slice).expect("what expires is stored");
-            self.discard(&row, &mut changed);
+            let row = self.take(&Row::from_slice(&entry[1..])).expect("what expires is stored");
+            self.track_expiry(&row, false);
+            changed(&row, false);
         }
     }
 
@@ -187,20 +199,17 @@ impl Table {
         self.expiring().and_then(|rows| rows.iter().next()).map_or(FOREVER, |entry| entry[0])
     }
 
-    #[inline]
-    fn discard(&mut self, row: &[Word], changed: &mut impl FnMut(&[Word], bool)) {
-        self.remove(row);
-        self.track_expiry(row, false);
-        changed(row, false);
+    #[inline(always)]
+    fn track_expiry(&mut self, row: &[Word], add: bool) {
+        if Stamp::split(row).1.until != FOREVER {
+            self.change_expiring(row, add);
+        }
     }
 
-    #[inline]
-    fn track_expiry(&mut self, row: &[Word], add: bool) {
+    fn change_expiring(&mut self, row: &[Word], add: bool) {
         let (fact, stamp) = Stamp::split(row);
-        if stamp.until != FOREVER {
-            let entry: Row = std::iter::once(stamp.until).chain(fact.iter().copied()).collect();
-            let expiring = self.expiring_mut();
-            _ = if add { expiring.insert(&entry) } else { expiring.remove(&entry) };
-        }
+        let entry: Row = std::iter::once(stamp.until).chain(fact.iter().copied()).collect();
+        let expiring = self.expiring_mut();
+        _ = if add { expiring.insert(&entry) } else { expiring.remove(&entry) };
     }
 }

@@ -8,14 +8,18 @@ use triomphe::Arc;
 use crate::batch::Batch;
 use crate::delta::Delta;
 use crate::rows::Rows;
-use crate::word::{Row, Word};
+use crate::word::{Row, Word, row_from};
 
 /// Below this many rows, an index is built faster than it is derived.
 const WORTH_SHARING: usize = 512;
 
 /// The columns that an index sorts by, which include all that tell the table's rows apart.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Order(SmallVec<[u32; 4]>);
+pub struct Order {
+    columns: SmallVec<[u32; 4]>,
+    /// Tells short orders apart at a glance. It is zero for long ones.
+    badge: u64,
+}
 
 impl Order {
     /// `first`, and then the other columns below `width`.
@@ -23,12 +27,18 @@ impl Order {
         let mut columns: SmallVec<[u32; 4]> = first.into_iter().map(|column| column as u32).collect();
         let rest: Vec<u32> = (0..width as u32).filter(|column| !columns.contains(column)).collect();
         columns.extend(rest);
-        Order(columns)
+        let is_short = columns.len() <= 10 && columns.iter().all(|&column| column < 64);
+        let badge = if is_short {
+            columns.iter().fold(1, |badge, &column| badge << 6 | u64::from(column))
+        } else {
+            0
+        };
+        Order { columns, badge }
     }
 
     #[inline]
     pub fn columns(&self) -> impl ExactSizeIterator<Item = usize> + '_ {
-        self.0.iter().map(|&column| column as usize)
+        self.columns.iter().map(|&column| column as usize)
     }
 
     /// Whether this is the order of the table itself.
@@ -36,11 +46,10 @@ impl Order {
         self.columns().enumerate().all(|(place, column)| place == column)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn project(&self, row: &[Word]) -> Row {
-        let mut projected = Row::new();
-        self.columns().for_each(|column| projected.push(row[column]));
-        projected
+        let columns = &self.columns[..];
+        row_from(columns.len(), |place| row[columns[place] as usize])
     }
 
     /// The inverse of [`Self::project`].
@@ -76,7 +85,7 @@ struct Index {
 }
 
 impl Indexes {
-    #[inline]
+    #[inline(always)]
     fn update(&mut self, mut change: impl FnMut(&Order, &mut Rows)) {
         let mut link = self;
         while let Some(index) = link.0.get_mut() {
@@ -99,18 +108,25 @@ impl Table {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn rows(&self) -> &Rows {
         &self.0.rows
     }
 
     /// The rows with their columns in `order`. An index is built when first asked for, and kept up from then on.
-    #[inline]
+    #[inline(always)]
     pub fn index(&self, order: &Order) -> &Rows {
+        match self.0.indexes.0.get() {
+            Some(first) if first.order.badge == order.badge && order.badge != 0 => &first.rows,
+            _ => self.find_index(order),
+        }
+    }
+
+    fn find_index(&self, order: &Order) -> &Rows {
         let mut link = &self.0.indexes;
         loop {
             let index = link.0.get_or_init(|| self.build_index(order));
-            if index.order.0.iter().eq(&order.0) {
+            if index.order.badge == order.badge && (order.badge != 0 || index.order == *order) {
                 return &index.rows;
             }
             link = &index.next;
@@ -122,7 +138,7 @@ impl Table {
         let rows = match &self.0.origin {
             Some(origin) => origin.before(&origin.rows().changes_since(self.rows()), Some(order)),
             None => {
-                let mut batch = Batch::new(order.0.len());
+                let mut batch = Batch::new(order.columns.len());
                 self.rows().iter().for_each(|row| batch.push_from(order.columns().map(|column| row[column])));
                 batch.sort();
                 Rows::from_sorted(&batch, batch.width())
@@ -132,9 +148,12 @@ impl Table {
     }
 
     /// The table itself, or its index in `order`.
-    #[inline]
+    #[inline(always)]
     pub fn ordered(&self, order: Option<&Order>) -> &Rows {
-        order.map_or(self.rows(), |order| self.index(order))
+        match order {
+            Some(order) => self.index(order),
+            None => self.rows(),
+        }
     }
 
     /// [`Self::ordered`], as it was before a net `delta`.
@@ -156,31 +175,54 @@ impl Table {
     }
 
     /// Says whether the row is new.
-    #[inline]
     pub fn insert(&mut self, row: &[Word]) -> bool {
-        self.change(row, true)
+        let Some(contents) = self.contents_to_change(row, true) else { return false };
+        let is_new = contents.rows.insert(row);
+        if is_new {
+            contents.indexes.update(|order, rows| _ = rows.insert(&order.project(row)));
+        }
+        is_new
     }
 
     /// Says whether the row was there.
-    #[inline]
     pub fn remove(&mut self, row: &[Word]) -> bool {
-        self.change(row, false)
+        let Some(contents) = self.contents_to_change(row, false) else { return false };
+        let was_there = contents.rows.remove(row);
+        if was_there {
+            contents.indexes.update(|order, rows| _ = rows.remove(&order.project(row)));
+        }
+        was_there
     }
 
     /// Adds or removes a row, and says whether that changed anything.
-    #[inline]
+    #[inline(always)]
     pub fn change(&mut self, row: &[Word], add: bool) -> bool {
-        // A change that changes nothing must not end the sharing.
-        if !self.0.is_unique() && self.rows().contains(&row[..self.rows().key()]) == add {
-            return false;
+        if add { self.insert(row) } else { self.remove(row) }
+    }
+
+    /// Removes the row that has this key, and gives it.
+    #[inline]
+    pub(crate) fn take(&mut self, key: &[Word]) -> Option<Row> {
+        let contents = self.contents_to_change(key, false)?;
+        let row = contents.rows.take(key)?;
+        contents.indexes.update(|order, rows| _ = rows.remove(&order.project(&row)));
+        Some(row)
+    }
+
+    /// `None` spares a shared table a change that would change nothing, and so would end the sharing in vain.
+    #[inline(always)]
+    fn contents_to_change(&mut self, row: &[Word], add: bool) -> Option<&mut Contents> {
+        if !self.0.is_unique() {
+            self.unshare_unless(row, add);
         }
-        let apply = |rows: &mut Rows, row: &[Word]| if add { rows.insert(row) } else { rows.remove(row) };
-        let contents = Arc::make_mut(&mut self.0);
-        let changed = apply(&mut contents.rows, row);
-        if changed {
-            contents.indexes.update(|order, rows| _ = apply(rows, &order.project(row)));
+        Arc::get_mut(&mut self.0)
+    }
+
+    #[cold]
+    fn unshare_unless(&mut self, row: &[Word], is_there: bool) {
+        if self.rows().contains(&row[..self.rows().key()]) != is_there {
+            Arc::make_mut(&mut self.0);
         }
-        changed
     }
 
     /// Replaces a row by one with the same key.

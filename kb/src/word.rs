@@ -7,6 +7,27 @@ pub type Word = i64;
 /// An owned row. Most fit without an allocation.
 pub type Row = SmallVec<[Word; 6]>;
 
+/// A row of `width` words. This is far quicker than collecting or pushing them.
+#[inline(always)]
+pub fn row_from(width: usize, word_at: impl Fn(usize) -> Word) -> Row {
+    let mut words = [0; 6];
+    let Some(used) = words.get_mut(..width) else { return long_row(width, &word_at) };
+    for (place, word) in used.iter_mut().enumerate() {
+        *word = word_at(place);
+    }
+    Row::from_buf_and_len(words, width)
+}
+
+#[cold]
+fn long_row(width: usize, word_at: &dyn Fn(usize) -> Word) -> Row {
+    (0..width).map(word_at).collect()
+}
+
+#[inline(always)]
+pub fn row_of(words: &[Word]) -> Row {
+    row_from(words.len(), |place| words[place])
+}
+
 /// The word of a finite float. Both zeros give the word 0.
 #[inline]
 pub fn from_float(value: f64) -> Word {
@@ -25,9 +46,14 @@ fn flip_negatives(bits: Word) -> Word {
 }
 
 /// Whether the shorter starts the longer. Rows are too short for a call to `memcmp` to pay.
-#[inline]
+#[inline(always)]
 pub fn same_words(a: &[Word], b: &[Word]) -> bool {
-    a.iter().zip(b).all(|(a, b)| a == b)
+    for (a, b) in a.iter().zip(b) {
+        if a != b {
+            return false;
+        }
+    }
+    true
 }
 
 #[cfg(test)]

@@ -71,13 +71,13 @@ impl Agent {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next_serial(&mut self) -> Word {
         self.serial += 1;
         self.serial
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn active(&self) -> &Bits {
         &self.mind.appearance.active
     }
@@ -95,7 +95,7 @@ impl Agent {
         self.lists().is_some_and(|lists| lists.switches.contains(list))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn deferred(&self) -> Option<&Deferred> {
         self.deferred.as_deref()
     }
@@ -120,7 +120,7 @@ impl Agent {
     }
 
     /// False for a timer that has been cancelled. An `every` with token zero never is.
-    #[inline]
+    #[inline(always)]
     pub fn awaits(&self, message: &Message) -> bool {
         let instance = || self.instances.get(message.instance());
         let has =

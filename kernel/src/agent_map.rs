@@ -23,7 +23,7 @@ impl<T> AgentMap<T> {
         self.len
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(&self, agent: Word) -> Option<usize> {
         if (1..self.bound as Word).contains(&agent) {
             Some(agent as usize)
@@ -40,12 +40,17 @@ impl<T> AgentMap<T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get_mut(&mut self, agent: Word) -> Option<&mut T> {
         match self.place(agent) {
             Some(place) => self.declared.get_mut(place)?.as_mut(),
-            None => self.spawned.get_mut(&agent),
+            None => self.spawned_mut(agent),
         }
+    }
+
+    #[inline(never)]
+    fn spawned_mut(&mut self, agent: Word) -> Option<&mut T> {
+        self.spawned.get_mut(&agent)
     }
 
     /// Puts or removes an agent's entry, and gives the old one.

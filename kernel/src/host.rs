@@ -14,12 +14,12 @@ use crate::record::{AgentId, Applied, Entry, Happening};
 use crate::state::{Request, State};
 
 impl Host for State {
-    #[inline]
+    #[inline(always)]
     fn mind(&self) -> &Mind {
         &self.agent.mind
     }
 
-    #[inline]
+    #[inline(always)]
     fn mind_mut(&mut self) -> &mut Mind {
         &mut self.agent.mind
     }
@@ -64,9 +64,9 @@ impl Host for State {
     }
 
     #[inline(always)]
-    fn post(&mut self, post: Post, span: Span) -> Outcome<()> {
+    fn post(&mut self, post: Post, span: &Span) -> Outcome<&mut Values> {
         if post.to == NONE {
-            return Err(Fault::new("this message is sent to `none`", span));
+            return Err(unaddressed(span));
         }
         let (rank, instance) = (self.context.rank, self.context.instance);
         let what = match post.content {
@@ -76,27 +76,31 @@ impl Host for State {
             Content::After(routine) => What::After { rank, routine: routine as u32, instance },
             Content::Ask(routine) => What::Ask { routine: routine as u32 },
         };
-        let message = self.message(post.to, what, post.values);
-        let message = match what {
-            What::Event { .. } => message,
-            What::After { .. } => Message { from: self.context.sender, ..message },
-            _ if post.to == THE_WORLD && post.delay == 0 && self.me() != THE_WORLD => {
-                return self.request(message, span);
-            }
-            _ => message,
-        };
-        self.send(message, post.delay, post.phase, span).map(drop)
+        let is_request = !matches!(what, What::Event { .. } | What::After { .. });
+        if is_request && post.to == THE_WORLD && post.delay == 0 && self.me() != THE_WORLD {
+            return self.request(what, *span);
+        }
+        let sender = self.context.sender;
+        let message = self.send(post.to, what, post.delay, post.phase, span)?;
+        if let What::After { .. } = what {
+            message.from = sender;
+        }
+        Ok(&mut message.values)
     }
 
-    #[inline]
+    #[inline(always)]
     fn command(&mut self, command: Command, span: Span) {
         self.commands.push((command, span));
     }
 
-    #[inline]
+    #[inline(always)]
     fn emit(&mut self, output: Output, span: Span) -> Outcome<()> {
         let entry = match output {
             Output::Log(text) => Entry::Happening(Box::new(Happening::Log(text))),
+            Output::Record { metric, keys, value } if !self.may_undo() && !self.settings.trace => {
+                self.metrics.record(self.now(), self.me(), metric, &keys, value);
+                return Ok(());
+            }
             Output::Record { metric, keys, value } => Entry::Measured { metric, keys, value },
             Output::Stop => Entry::Stop,
             Output::Stored { predicate, row, held } => {
@@ -125,8 +129,7 @@ impl Host for State {
         self.agent.spawned += 1;
         self.output.born.push(newborn);
         self.trace(|_| Happening::Spawned(AgentId(newborn)));
-        let start = self.message(newborn, What::Start, Values::default());
-        self.send_now(start);
+        self.send_now(newborn, spawner, What::Start, Values::default());
         self.interrupted.push(spawner);
         self.switch_to(newborn);
         Ok(())
@@ -170,9 +173,19 @@ impl Host for State {
 }
 
 impl State {
-    fn request(&mut self, message: Message, span: Span) -> Outcome<()> {
-        self.output.requests.push(Request::Message(message));
-        self.check_crowding(self.output.origin.ordinal as usize, "requests to the world", span)
+    fn request(&mut self, what: What, span: Span) -> Outcome<&mut Values> {
+        self.check_crowding(self.output.ordinal as usize, "requests to the world", span)?;
+        let message = Message {
+            to: THE_WORLD,
+            from: self.me(),
+            origin: self.next_origin(),
+            what,
+            values: Values::default(),
+        };
+        match self.output.requests.push_mut(Request::Message(message)) {
+            Request::Message(message) => Ok(&mut message.values),
+            _ => unreachable!("a message was just pushed"),
+        }
     }
 
     #[inline]
@@ -242,6 +255,11 @@ impl State {
         let predicate = &self.blueprint.program().predicates[predicate];
         Applied::new(self.blueprint.names(), &predicate.name, &predicate.columns, row)
     }
+}
+
+#[cold]
+fn unaddressed(span: &Span) -> Fault {
+    Fault::new("this message is sent to `none`", *span)
 }
 
 pub(crate) fn running_row(kind: &Kind, me: Word, instance: &Instance) -> Row {

@@ -47,7 +47,7 @@ pub(crate) enum Timer {
 }
 
 impl Timer {
-    #[inline]
+    #[inline(always)]
     pub fn has_token(self, wanted: Word) -> bool {
         matches!(self, Timer::Set { token, .. } if token == wanted)
     }
@@ -123,30 +123,39 @@ impl Default for Instances {
 }
 
 impl Instances {
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, id: Word) -> Option<&Instance> {
         match self {
-            Instances::Few(few) => few.iter().find(|instance| instance.id == id),
+            Instances::Few(few) => few.get(place_among(few, id)),
             Instances::Many(many) => many.get(id),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get_mut(&mut self, id: Word) -> Option<&mut Instance> {
         match self {
-            Instances::Few(few) => few.iter_mut().find(|instance| instance.id == id),
+            Instances::Few(few) => {
+                let place = place_among(few, id);
+                few.get_mut(place)
+            }
             Instances::Many(many) => many.get_mut(id),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, role: RoleId, arguments: &Values) -> Option<Word> {
         match self {
-            Instances::Few(few) => few
-                .iter()
-                .find(|instance| instance.role == role && instance.members.starts_with(arguments))
-                .map(|found| found.id),
-            Instances::Many(many) => many.by_arguments.get(&(role, arguments.clone())).copied(),
+            Instances::Few(few) => {
+                for instance in few {
+                    if instance.role == role
+                        && (arguments.is_empty() || instance.members.starts_with(arguments))
+                    {
+                        return Some(instance.id);
+                    }
+                }
+                None
+            }
+            Instances::Many(many) => many.find(role, arguments),
         }
     }
 
@@ -208,8 +217,23 @@ impl Instances {
     }
 }
 
+/// Past the end if it is not there. Most agents run one behavior at a time.
+#[inline(always)]
+fn place_among(few: &[Instance], id: Word) -> usize {
+    #[inline(never)]
+    fn search(few: &[Instance], id: Word) -> usize {
+        few.iter().position(|instance| instance.id == id).unwrap_or(few.len())
+    }
+    if few.first().is_some_and(|first| first.id == id) { 0 } else { search(few, id) }
+}
+
 /// Out of line, to keep the common case small.
 impl Indexed {
+    #[inline(never)]
+    fn find(&self, role: RoleId, arguments: &Values) -> Option<Word> {
+        self.by_arguments.get(&(role, arguments.clone())).copied()
+    }
+
     #[inline(never)]
     fn get(&self, id: Word) -> Option<&Instance> {
         self.by_id.get(&id)

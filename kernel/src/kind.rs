@@ -3,7 +3,7 @@
 use tenet_lang::ir::{
     AgentType, AgentTypeId, BehaviorId, HandlerId, Home, ListId, Milestone, OWN_LIST, Program, RoleId,
 };
-use tenet_lang::ir::{PredicateId, PredicateKind, Trigger, Type, WORLD};
+use tenet_lang::ir::{PredicateId, PredicateKind, RoutineId, Trigger, Type, WORLD};
 use tenet_reasoner::{Bits, Library, places_where};
 
 use crate::message::Rank;
@@ -16,12 +16,15 @@ pub(crate) type Handlers = Vec<HandlerId>;
 pub(crate) struct Kind {
     /// By event.
     pub on_event: Vec<Handlers>,
+    /// The routine of the only handler, if that is the agent's own and so always live.
+    pub sole_handlers: Vec<Option<RoutineId>>,
     pub defers: Vec<Handlers>,
     pub on_start: Handlers,
     /// By list.
     pub on_activate: Vec<Handlers>,
     pub on_deactivate: Vec<Handlers>,
     pub ranks: Vec<Rank>,
+    pub own_rank: Rank,
     /// By role, then by milestone.
     pub on_milestone: Vec<[Handlers; 5]>,
     pub behaviors: Vec<BehaviorKind>,
@@ -62,6 +65,8 @@ pub(crate) struct StateKind {
     pub residents: Residents,
     pub on_enter: Handlers,
     pub on_exit: Handlers,
+    /// Nothing but its `enter` and its timer is needed to enter it, and nothing to leave it.
+    pub is_simple: bool,
 }
 
 impl Kind {
@@ -86,6 +91,7 @@ impl Kind {
             on_activate: vec![Handlers::new(); ty.lists.len()],
             on_deactivate: vec![Handlers::new(); ty.lists.len()],
             ranks: ty.lists.iter().map(|list| rank(list.priority)).collect(),
+            own_rank: rank(0),
             on_milestone: vec![Default::default(); ty.roles.len()],
             behaviors: (0..ty.behaviors.len())
                 .map(|behavior| BehaviorKind::new(program, ty, behavior))
@@ -101,6 +107,22 @@ impl Kind {
             ..Kind::default()
         };
         (0..ty.handlers.len()).for_each(|handler| kind.add(ty, handler));
+        let sole = |handlers: &Handlers| match handlers[..] {
+            [only] if kind.permanent.contains(only) => Some(ty.handlers[only].routine),
+            _ => None,
+        };
+        kind.sole_handlers = kind.on_event.iter().map(sole).collect();
+        for (behavior, declared) in kind.behaviors.iter_mut().zip(&ty.behaviors) {
+            for (state, declared) in behavior.states.iter_mut().zip(&declared.states) {
+                let Residents { whens, everys } = &state.residents;
+                state.is_simple = [whens, everys, &state.on_enter, &state.on_exit]
+                    .iter()
+                    .all(|handlers| handlers.is_empty())
+                    && declared.exit.is_none()
+                    && declared.runs.is_none()
+                    && !kind.has_facts;
+            }
+        }
         kind
     }
 

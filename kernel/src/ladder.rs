@@ -57,13 +57,8 @@ impl<T: Copy> Ladder<T> {
         self.front.len() + self.side.len() + self.rungs.len()
     }
 
-    /// Whether nothing is pending.
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
     /// Adds an item. Its time may be earlier than times already seen.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, time: i64, item: T) {
         debug_assert!(time >= 0, "a negative time was queued");
         let entry = Entry { time, item };
@@ -77,22 +72,15 @@ impl<T: Copy> Ladder<T> {
         }
     }
 
-    /// The least pending time.
-    #[inline]
-    pub fn next_time(&mut self) -> Option<i64> {
+    /// Removes an item of the least time, unless that is after `end`.
+    #[inline(always)]
+    pub fn pop_until(&mut self, end: i64) -> Option<(i64, T)> {
         self.surface();
-        self.front.last().map(|entry| entry.time)
-    }
-
-    /// Removes an item of the least time.
-    #[inline]
-    pub fn pop(&mut self) -> Option<(i64, T)> {
-        self.surface();
-        self.front.pop().map(|entry| (entry.time, entry.item))
+        self.front.pop_if(|entry| entry.time <= end).map(|entry| (entry.time, entry.item))
     }
 
     /// Removes an item if the least time is `time`.
-    #[inline]
+    #[inline(always)]
     pub fn pop_at(&mut self, time: i64) -> Option<T> {
         // Refilling early would move the horizon past the pushes that this instant is about to make.
         if time > self.horizon || !self.side.is_empty() {
@@ -114,7 +102,7 @@ impl<T: Copy> Ladder<T> {
     }
 
     /// Brings the earliest entry to the end of the front.
-    #[inline]
+    #[inline(always)]
     fn surface(&mut self) {
         if let Some(&aside) = self.side.peek() {
             if self.front.last().is_none_or(|next| aside.time < next.time) {

@@ -27,9 +27,14 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
-    #[inline]
+    #[inline(always)]
     pub fn first_at(tag: crate::Tag) -> Origin {
         Origin { time: tag.time.0, moment: (tag.phase as u32) << 30 | tag.round, ordinal: 0 }
+    }
+
+    pub fn tag(self) -> crate::Tag {
+        let phase = [Phase::Pre, Phase::Sim, Phase::Post][(self.moment >> 30) as usize];
+        crate::Tag { time: crate::Time(self.time), phase, round: self.moment & !(3 << 30) }
     }
 }
 
@@ -55,6 +60,8 @@ pub(crate) enum What {
     },
     /// The appearance of this agent has changed.
     Sighted(Word),
+    /// Stands for all such news that was on its way when the run was saved.
+    CatchUp,
 
     /// An event that was deferred.
     Again {
@@ -112,7 +119,7 @@ impl Message {
         let sent = Queueing::Message(self.from, self.origin);
         match self.what {
             What::Start => Turn::Start,
-            What::Wake | What::Relation { .. } | What::Truth { .. } | What::Sighted(_) => {
+            What::Wake | What::Relation { .. } | What::Truth { .. } | What::Sighted(_) | What::CatchUp => {
                 Turn::News(self.origin)
             }
             What::Again { .. } => Turn::Deferred(self.origin),
@@ -125,11 +132,16 @@ impl Message {
     }
 
     /// Whether it is the start, or a change in the world or the clock.
-    #[inline]
+    #[inline(always)]
     pub fn is_news(&self) -> bool {
         matches!(
             self.what,
-            What::Start | What::Wake | What::Relation { .. } | What::Truth { .. } | What::Sighted(_)
+            What::Start
+                | What::Wake
+                | What::Relation { .. }
+                | What::Truth { .. }
+                | What::Sighted(_)
+                | What::CatchUp
         )
     }
 
@@ -138,15 +150,33 @@ impl Message {
     }
 
     /// The behavior's instance that a state's or an `every`'s timer belongs to, or zero.
-    #[inline]
+    #[inline(always)]
     pub fn instance(&self) -> Word {
         self.values.words().first().copied().unwrap_or(0)
     }
 }
 
-/// A message's place in the queue's store, and the phase that it is for.
+/// A message's place in the queue's store, and the phase that it is for. As one word it stays in a register.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Ticket {
-    pub place: u32,
-    pub phase: Phase,
+pub(crate) struct Ticket(u64);
+
+impl Ticket {
+    #[inline(always)]
+    pub fn new(place: u32, phase: Phase) -> Ticket {
+        Ticket((phase as u64) << 32 | u64::from(place))
+    }
+
+    #[inline(always)]
+    pub fn place(self) -> u32 {
+        self.0 as u32
+    }
+
+    #[inline(always)]
+    pub fn phase(self) -> Phase {
+        match self.0 >> 32 {
+            0 => Phase::Pre,
+            1 => Phase::Sim,
+            _ => Phase::Post,
+        }
+    }
 }

@@ -15,8 +15,10 @@ pub(crate) struct Metrics {
     /// By metric.
     pub series: Vec<Family>,
     /// Each agent's part in each level, unless that is zero.
-    pub shares: im::OrdMap<(Word, MetricId, Values), f64>,
+    pub shares: Shares,
 }
+
+type Shares = im::OrdMap<(Word, MetricId, Values), f64>;
 
 /// A metric's series, by key.
 #[derive(Clone, Debug)]
@@ -37,9 +39,9 @@ pub(crate) enum Series {
 /// A sum of shares, which keeps its rounding error so that taking a share out again leaves no trace.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Level {
-    sum: f64,
-    error: f64,
-    shares: usize,
+    pub sum: f64,
+    pub error: f64,
+    pub shares: usize,
 }
 
 impl Level {
@@ -83,12 +85,17 @@ impl Series {
 }
 
 impl Family {
-    #[inline]
+    #[inline(always)]
     pub fn series_mut(&mut self, keys: &Values, warmup: Word) -> &mut Series {
-        match &mut self.plain {
-            Some(series) => series,
-            None => self.keyed.entry(keys.clone()).or_insert_with(|| Series::new(self.kind, warmup)),
+        if self.plain.is_none() {
+            return self.keyed_mut(keys, warmup);
         }
+        self.plain.as_mut().expect("it was just seen")
+    }
+
+    #[inline(never)]
+    fn keyed_mut(&mut self, keys: &Values, warmup: Word) -> &mut Series {
+        self.keyed.entry(keys.clone()).or_insert_with(|| Series::new(self.kind, warmup))
     }
 
     /// In the order of their keys.
@@ -96,6 +103,12 @@ impl Family {
         let plain = self.plain.iter().map(|series| (Values::default(), series));
         plain.chain(self.keyed.iter().map(|(keys, series)| (keys.clone(), series)))
     }
+}
+
+#[inline(never)]
+fn replace_share(shares: &mut Shares, (agent, metric, keys): (Word, MetricId, &Values), value: f64) -> f64 {
+    let share = (agent, metric, keys.clone());
+    if value == 0.0 { shares.remove(&share) } else { shares.insert(share, value) }.unwrap_or(0.0)
 }
 
 impl Metrics {
@@ -109,7 +122,7 @@ impl Metrics {
         Metrics { warmup, series: metrics.iter().map(family).collect(), shares: im::OrdMap::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, now: Word, agent: Word, metric: MetricId, keys: &Values, value: Word) {
         let family = &mut self.series[metric];
         let value = if family.is_float { to_float(value) } else { value as f64 };
@@ -117,10 +130,8 @@ impl Metrics {
             Series::Tally(tally) if now >= self.warmup => tally.record(value),
             Series::Tally(_) => {}
             Series::Gauge(gauge, level) => {
-                let share = (agent, metric, keys.clone());
-                let old =
-                    if value == 0.0 { self.shares.remove(&share) } else { self.shares.insert(share, value) };
-                gauge.set(now, level.replace(old.unwrap_or(0.0), value));
+                let old = replace_share(&mut self.shares, (agent, metric, keys), value);
+                gauge.set(now, level.replace(old, value));
             }
         }
     }

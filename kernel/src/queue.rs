@@ -19,32 +19,59 @@ pub(crate) struct Queue {
     next_round: Vec<u32>,
     /// Round 0 of each phase that this instant has yet to reach.
     phases: [Vec<u32>; 3],
+    has_phases: bool,
     later: Ladder<Ticket>,
-    len_when_purged: usize,
+    purge_at: usize,
+}
+
+pub(crate) enum Round {
+    None,
+    One(u32),
+    Several,
 }
 
 impl Queue {
-    #[inline]
+    #[inline(always)]
     pub fn len(&self) -> usize {
         self.store.len() - self.free.len()
     }
 
     /// Stores a message, which is not due anywhere until it is scheduled.
-    #[inline]
     pub fn put(&mut self, message: Message) -> u32 {
-        match self.free.pop() {
-            Some(place) => {
-                self.store[place as usize] = message;
-                place
-            }
-            None => {
-                self.store.push(message);
-                self.store.len() as u32 - 1
-            }
+        let place = self.vacancy().unwrap_or_else(|| self.enlarge());
+        self.store[place as usize] = message;
+        place
+    }
+
+    /// A free place in the store, whose message has no values.
+    #[inline(always)]
+    pub fn vacancy(&mut self) -> Option<u32> {
+        self.free.pop()
+    }
+
+    pub fn enlarge(&mut self) -> u32 {
+        self.store.push(Message::default());
+        self.store.len() as u32 - 1
+    }
+
+    #[inline(always)]
+    pub fn get_mut(&mut self, place: u32) -> &mut Message {
+        &mut self.store[place as usize]
+    }
+
+    /// As [`Self::take`], but into a message without values, whose memory for them is used again.
+    #[inline(always)]
+    pub fn take_into(&mut self, place: u32, message: &mut Message) {
+        self.free.push(place);
+        let stored = &mut self.store[place as usize];
+        (message.to, message.from, message.origin, message.what) =
+            (stored.to, stored.from, stored.origin, stored.what);
+        if !stored.values.is_empty() {
+            std::mem::swap(&mut stored.values, &mut message.values);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, place: u32) -> &Message {
         &self.store[place as usize]
     }
@@ -56,71 +83,83 @@ impl Queue {
         Message { values: std::mem::take(&mut stored.values), ..*stored }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn schedule(&mut self, tag: Tag, place: u32) {
         if tag.time > self.tag.time {
-            self.later.push(tag.time.0, Ticket { place, phase: tag.phase });
+            self.later.push(tag.time.0, Ticket::new(place, tag.phase));
         } else if tag.phase == self.tag.phase {
             self.next_round.push(place);
         } else {
-            self.phases[tag.phase as usize].push(place);
+            self.await_phase(Ticket::new(place, tag.phase));
         }
+    }
+
+    fn await_phase(&mut self, ticket: Ticket) {
+        self.phases[ticket.phase() as usize].push(ticket.place());
+        self.has_phases = true;
     }
 
     /// Whether the instant in hand has more rounds.
-    #[inline]
+    #[inline(always)]
     pub fn is_mid_instant(&self) -> bool {
-        !self.next_round.is_empty() || self.phases.iter().any(|phase| !phase.is_empty())
+        !self.next_round.is_empty() || self.has_phases
     }
 
-    /// Moves to the next round at or before `end`, if there is one, and fills the empty `round` with it.
-    #[inline]
-    pub fn advance(&mut self, end: Time, round: &mut Vec<u32>) -> bool {
-        if !self.next_round.is_empty() {
+    /// Moves to the next round at or before `end`. One of several inputs goes into the empty `round`.
+    #[inline(always)]
+    pub fn advance(&mut self, end: Time, round: &mut Vec<u32>) -> Round {
+        if let Some(&last) = self.next_round.last() {
             self.tag = self.tag.next_round();
-            std::mem::swap(round, &mut self.next_round);
-            return true;
-        }
-        if !self.is_mid_instant() {
-            let Some(time) = self.later.next_time().filter(|&time| time <= end.0) else { return false };
-            self.tag.time = Time(time);
-            while let Some(ticket) = self.later.pop_at(time) {
-                if ticket.phase == Phase::Sim {
-                    &mut *round
-                } else {
-                    &mut self.phases[ticket.phase as usize]
-                }
-                .push(ticket.place);
+            if self.next_round.len() > 1 {
+                std::mem::swap(round, &mut self.next_round);
+                return Round::Several;
             }
-            if !round.is_empty() && self.phases[Phase::Pre as usize].is_empty() {
-                (self.tag.phase, self.tag.round) = (Phase::Sim, 0);
-                return true;
-            }
-            std::mem::swap(round, &mut self.phases[Phase::Sim as usize]);
+            self.next_round.clear();
+            return Round::One(last);
         }
+        if !self.has_phases {
+            let Some((time, ticket)) = self.later.pop_until(end.0) else { return Round::None };
+            self.tag = Tag { time: Time(time), phase: ticket.phase(), round: 0 };
+            let Some(tie) = self.later.pop_at(time) else { return Round::One(ticket.place()) };
+            self.gather_instant([ticket, tie]);
+        }
+        self.next_phase(round)
+    }
+
+    #[inline(never)]
+    fn gather_instant(&mut self, first: [Ticket; 2]) {
+        first.into_iter().for_each(|ticket| self.await_phase(ticket));
+        while let Some(ticket) = self.later.pop_at(self.tag.time.0) {
+            self.await_phase(ticket);
+        }
+    }
+
+    #[inline(never)]
+    fn next_phase(&mut self, round: &mut Vec<u32>) -> Round {
         let phase =
             PHASES.into_iter().find(|&phase| !self.phases[phase as usize].is_empty()).unwrap_or_default();
         (self.tag.phase, self.tag.round) = (phase, 0);
         std::mem::swap(round, &mut self.phases[phase as usize]);
-        true
+        self.has_phases = self.phases.iter().any(|phase| !phase.is_empty());
+        Round::Several
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn wants_purging(&self) -> bool {
-        self.len() > 2 * self.len_when_purged + 1024
+        self.len() > self.purge_at
     }
 
     /// Drops the later messages that no longer count.
     pub fn purge(&mut self, counts: impl Fn(&Message) -> bool) {
         let (store, mut dropped) = (&self.store, Vec::new());
         self.later.retain(|ticket| {
-            counts(&store[ticket.place as usize]) || {
-                dropped.push(ticket.place);
+            counts(&store[ticket.place() as usize]) || {
+                dropped.push(ticket.place());
                 false
             }
         });
         dropped.into_iter().for_each(|place| _ = self.take(place));
-        self.len_when_purged = self.len();
+        self.purge_at = 2 * self.len() + 1024;
     }
 
     /// Every scheduled message with its tag, in no order.
@@ -134,7 +173,7 @@ impl Queue {
         let later = self
             .later
             .iter()
-            .map(move |(time, ticket)| (first_round(Time(time), ticket.phase), ticket.place));
+            .map(move |(time, ticket)| (first_round(Time(time), ticket.phase()), ticket.place()));
         next.chain(today).chain(later).map(|(tag, place)| (tag, self.get(place)))
     }
 }

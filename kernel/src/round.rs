@@ -4,10 +4,11 @@ use tenet_kb::Word;
 use tenet_lang::ir::{Trigger, WORLD};
 use tenet_lang::{Diagnostic, Span};
 use tenet_reasoner::random::{hash_name, mix};
-use tenet_reasoner::{NONE, Outcome, THE_WORLD, Time};
+use tenet_reasoner::{Fault, NONE, THE_WORLD, Time};
 
 use crate::blueprint::Plans;
 use crate::message::{Message, What};
+use crate::queue::Round;
 use crate::record::{AgentId, Applied, Entry, Happening, Record};
 use crate::simulation::{Bound, Failure, Halt, Simulation};
 use crate::state::State;
@@ -28,6 +29,7 @@ impl Simulation {
         sink: Sink<'_>,
     ) -> Result<Halt, Failure> {
         let (end, mut inputs, mut instants) = (bound.until.unwrap_or(Time(Word::MAX)), 0, 0);
+        let (suspect, mut input) = (SUSPECT_ROUNDS.min(plans.limits.rounds), Message::default());
         if !self.machine.host.progress.begun {
             inputs += self.first_round(plans, sink)?;
             instants += u64::from(!self.machine.host.queue.is_mid_instant());
@@ -40,11 +42,21 @@ impl Simulation {
             if inputs >= bound.inputs || instants >= bound.instants {
                 return Ok(Halt::Paused);
             }
-            if !state.queue.advance(end, &mut self.round) {
-                return Ok(if bound.until.is_some() { Halt::Reached } else { Halt::Quiet });
+            match state.queue.advance(end, &mut self.round) {
+                Round::None => return Ok(if bound.until.is_some() { Halt::Reached } else { Halt::Quiet }),
+                Round::One(place)
+                    if state.queue.get(place).to != THE_WORLD && state.queue.tag.round < suspect =>
+                {
+                    inputs += 1;
+                    state.queue.take_into(place, &mut input);
+                    self.run_lone_step(plans, &input, sink)?;
+                    input.values.clear();
+                }
+                round => inputs += self.run_round(plans, round, sink)?,
             }
-            inputs += self.round.len() as u64;
-            self.run_round(plans, sink)?;
+            if self.machine.host.queue.wants_purging() {
+                self.machine.host.purge();
+            }
             let state = &self.machine.host;
             instants += u64::from(
                 bound.instants < u64::MAX
@@ -67,32 +79,23 @@ impl Simulation {
         Ok(declared as u64 + 1)
     }
 
-    #[inline]
-    fn run_round(&mut self, plans: &Plans, sink: Sink<'_>) -> Result<(), Failure> {
-        if self.machine.host.queue.tag.round >= SUSPECT_ROUNDS.min(plans.limits.rounds) {
-            self.check_for_livelock(plans)?;
-        }
-        let queue = &mut self.machine.host.queue;
-        match self.round[..] {
-            [only] if queue.get(only).to != THE_WORLD => {
-                self.round.clear();
-                let input = queue.take(only);
-                self.step(plans, input.to, std::slice::from_ref(&input), sink)?;
-                if !self.machine.host.requests.is_empty() {
-                    self.world_step(plans, &[], sink)?;
-                }
-            }
-            _ => self.run_crowded_round(plans, sink)?,
-        }
-        if self.machine.host.queue.wants_purging() {
-            self.machine.host.purge();
-        }
-        Ok(())
+    /// The usual round of a model whose times do not tie.
+    #[inline(always)]
+    fn run_lone_step(&mut self, plans: &Plans, input: &Message, sink: Sink<'_>) -> Result<(), Failure> {
+        self.step_with(plans, input.to, std::slice::from_ref(input), None, sink)?;
+        if self.machine.host.requests.is_empty() { Ok(()) } else { self.world_step(plans, &[], sink) }
     }
 
     /// Groups the round by receiver, and sorts only the inboxes that have several inputs.
     #[inline(never)]
-    fn run_crowded_round(&mut self, plans: &Plans, sink: Sink<'_>) -> Result<(), Failure> {
+    fn run_round(&mut self, plans: &Plans, round: Round, sink: Sink<'_>) -> Result<u64, Failure> {
+        if let Round::One(place) = round {
+            self.round.push(place);
+        }
+        if self.machine.host.queue.tag.round >= SUSPECT_ROUNDS.min(plans.limits.rounds) {
+            self.check_for_livelock(plans)?;
+        }
+        let inputs = self.round.len() as u64;
         let (mut addressed, mut inbox) =
             (std::mem::take(&mut self.addressed), std::mem::take(&mut self.inbox));
         addressed.extend(self.round.drain(..).map(|place| (self.machine.host.queue.get(place).to, place)));
@@ -111,10 +114,10 @@ impl Simulation {
         addressed.clear();
         inbox.clear();
         (self.addressed, self.inbox) = (addressed, inbox);
-        Ok(())
+        Ok(inputs)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn step(
         &mut self,
         plans: &Plans,
@@ -126,7 +129,12 @@ impl Simulation {
     }
 
     #[inline(never)]
-    pub(crate) fn world_step(&mut self, plans: &Plans, inputs: &[Message], sink: Sink<'_>) -> Result<(), Failure> {
+    pub(crate) fn world_step(
+        &mut self,
+        plans: &Plans,
+        inputs: &[Message],
+        sink: Sink<'_>,
+    ) -> Result<(), Failure> {
         let mut intake = self.machine.host.begin_world_step();
         self.step_with(plans, THE_WORLD, inputs, Some(&intake), sink)?;
         if self.machine.host.requests.is_empty() {
@@ -136,6 +144,7 @@ impl Simulation {
         Ok(())
     }
 
+    #[inline(always)]
     fn step_with(
         &mut self,
         plans: &Plans,
@@ -145,25 +154,22 @@ impl Simulation {
         sink: Sink<'_>,
     ) -> Result<(), Failure> {
         if !self.machine.host.swap(agent) {
-            let lost = inputs.iter().filter(|input| !input.is_news() && !input.is_timer()).count() as u64;
-            self.machine.host.progress.sent_to_dead += lost;
-            if lost > 0 {
-                self.machine.host.progress.time = self.machine.host.queue.tag.time;
-            }
+            self.machine.host.lose(inputs);
             return Ok(());
         }
-        let rehearsal =
-            self.machine.host.settings.check_undo.then(|| self.run_and_undo(plans, inputs, intake));
-        let mut outcome: Outcome<()> = Step::new(&mut self.machine, plans).run(inputs, intake);
-        if let Some(rehearsal) = rehearsal {
-            outcome = outcome.and_then(|()| self.compare_with(&rehearsal));
-        }
+        let outcome = match self.machine.host.may_undo() {
+            true => self.run_twice(plans, inputs, intake),
+            false => Step::new(&mut self.machine, plans).run(inputs, intake),
+        };
         self.machine.host.swap(agent);
         self.machine.host.commit(agent, sink);
-        outcome.map_err(|fault| {
-            self.machine.abandon_step();
-            self.failure(self.tag().time, agent, fault)
-        })
+        outcome.map_err(|fault| self.fail_step(agent, fault))
+    }
+
+    #[cold]
+    pub(crate) fn fail_step(&mut self, agent: Word, fault: Fault) -> Failure {
+        self.machine.abandon_step();
+        self.failure(self.tag().time, agent, fault)
     }
 
     #[cold]
@@ -215,13 +221,27 @@ impl State {
         if std::mem::take(&mut output.happened) {
             self.progress.time = self.queue.tag.time;
         }
-        output.sent.iter().for_each(|&(tag, place)| self.queue.schedule(tag, place));
-        output.sent.clear();
-        if !output.entries.is_empty() {
-            self.commit_entries(agent, sink);
+        if output.sent.len() | output.entries.len() | output.requests.len() | output.born.len() != 0
+            || output.died
+        {
+            self.commit_rest(agent, sink);
         }
-        if !self.output.requests.is_empty() || !self.output.born.is_empty() || self.output.died {
-            self.commit_lives(agent);
+    }
+
+    #[inline(never)]
+    fn commit_rest(&mut self, agent: Word, sink: Sink<'_>) {
+        self.output.sent.drain(..).for_each(|(tag, place)| self.queue.schedule(tag, place));
+        self.commit_entries(agent, sink);
+        self.commit_lives(agent);
+    }
+
+    /// Counts the messages among the inputs of an agent that is dead.
+    #[cold]
+    fn lose(&mut self, inputs: &[Message]) {
+        let lost = inputs.iter().filter(|input| !input.is_news() && !input.is_timer()).count() as u64;
+        self.progress.sent_to_dead += lost;
+        if lost > 0 {
+            self.progress.time = self.queue.tag.time;
         }
     }
 

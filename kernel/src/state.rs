@@ -72,10 +72,11 @@ pub(crate) struct Context {
     pub sender: Word,
 }
 
-/// All that a step does beyond its own agent. Nothing of it takes effect until the step is committed.
+/// All that a step does beyond its own agent. It takes effect when the step is committed.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Output {
-    pub origin: Origin,
+    /// How many messages there have been.
+    pub ordinal: u32,
     /// Each message's tag, and its place in the queue's store.
     pub sent: Vec<(Tag, u32)>,
     pub entries: Vec<Entry>,
@@ -86,6 +87,8 @@ pub(crate) struct Output {
     pub events: u64,
     /// Handlers, phases and switches so far.
     pub passes: u64,
+    /// What ran last, once the step nears the limit on those.
+    pub recent: Vec<Span>,
     /// The step is more than a needless wake.
     pub happened: bool,
     pub died: bool,
@@ -142,18 +145,18 @@ impl State {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn me(&self) -> Word {
         self.agent.mind.me
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn now(&self) -> Word {
         self.queue.tag.time.0
     }
 
     /// Swaps a living agent with the stand-in, in either direction. Says whether the agent is alive.
-    #[inline]
+    #[inline(always)]
     pub fn swap(&mut self, agent: Word) -> bool {
         self.agents.get_mut(agent).map(|home| std::mem::swap(home, &mut self.agent)).is_some()
     }
@@ -174,37 +177,72 @@ impl State {
         }
     }
 
-    #[inline]
-    pub fn message(&mut self, to: Word, what: What, values: Values) -> Message {
-        let origin = self.output.origin;
-        self.output.origin.ordinal += 1;
-        Message { to, from: self.me(), origin, what, values }
+    /// The origin of the next message of this step.
+    #[inline(always)]
+    pub fn next_origin(&mut self) -> Origin {
+        let origin = Origin { ordinal: self.output.ordinal, ..Origin::first_at(self.queue.tag) };
+        self.output.ordinal += 1;
+        origin
     }
 
     /// Sends to the next round.
-    pub fn send_now(&mut self, message: Message) {
+    pub fn send_now(&mut self, to: Word, from: Word, what: What, values: Values) {
+        let message = Message { to, from, origin: self.next_origin(), what, values };
         let place = self.queue.put(message);
-        self.output.sent.push((self.queue.tag.next_round(), place));
+        self.dispatch(self.queue.tag.next_round(), place);
     }
 
-    /// Sends with a delay that is not negative, and gives the time of arrival.
-    #[inline]
-    pub fn send(&mut self, message: Message, delay: Word, phase: Phase, span: Span) -> Outcome {
-        let due = self
-            .now()
-            .checked_add(delay)
-            .filter(|&due| due < Word::MAX)
-            .ok_or_else(|| too_late(delay, span))?;
-        if self.queue.len() >= self.blueprint.0.limits.pending_events {
-            return Err(crowded(self.queue.len(), span));
+    /// Sends with a delay that is not negative, and gives the message to fill with values.
+    #[inline(always)]
+    pub fn send(
+        &mut self,
+        to: Word,
+        what: What,
+        delay: Word,
+        phase: Phase,
+        span: &Span,
+    ) -> Outcome<&mut Message> {
+        let due = self.now().wrapping_add(delay);
+        if due as u64 >= Word::MAX as u64 {
+            return Err(too_late(delay, *span));
         }
-        let place = self.queue.put(message);
-        self.output.sent.push((self.queue.tag.landing(Time(due), phase), place));
-        Ok(due)
+        let place = match self.queue.vacancy() {
+            Some(place) => place,
+            None => self.enlarge_queue(span)?,
+        };
+        self.dispatch(self.queue.tag.landing(Time(due), phase), place);
+        let (from, origin) = (self.me(), self.next_origin());
+        let message = self.queue.get_mut(place);
+        (message.to, message.from, message.origin, message.what) = (to, from, origin, what);
+        Ok(message)
+    }
+
+    #[cold]
+    fn enlarge_queue(&mut self, span: &Span) -> Outcome<u32> {
+        if self.queue.len() >= self.blueprint.0.limits.pending_events {
+            return Err(crowded(self.queue.len(), *span));
+        }
+        Ok(self.queue.enlarge())
+    }
+
+    #[inline(always)]
+    fn dispatch(&mut self, tag: Tag, place: u32) {
+        if self.may_undo() { self.hold_back(tag, place) } else { self.queue.schedule(tag, place) }
+    }
+
+    #[cold]
+    fn hold_back(&mut self, tag: Tag, place: u32) {
+        self.output.sent.push((tag, place));
+    }
+
+    /// Unless a step may be undone, its messages and measurements need not wait to be committed.
+    #[inline(always)]
+    pub fn may_undo(&self) -> bool {
+        self.settings.check_undo
     }
 
     /// Records something if the run is traced.
-    #[inline]
+    #[inline(always)]
     pub fn trace(&mut self, happening: impl FnOnce(&State) -> Happening) {
         if self.settings.trace {
             self.push_trace(happening);

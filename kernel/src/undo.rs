@@ -14,7 +14,7 @@ use crate::tag::Tag;
 
 /// All that a step has done.
 #[derive(PartialEq)]
-pub(crate) struct Result {
+struct Result {
     agent: Agent,
     born: Vec<Agent>,
     sent: Vec<(Tag, Message)>,
@@ -38,16 +38,10 @@ impl State {
 }
 
 impl Simulation {
-    #[cold]
-    pub(crate) fn run_and_undo(
-        &mut self,
-        plans: &Plans,
-        inputs: &[Message],
-        intake: Option<&Intake>,
-    ) -> Box<Result> {
+    fn run_and_undo(&mut self, plans: &Plans, inputs: &[Message], intake: Option<&Intake>) -> Box<Result> {
         let snapshot = self.machine.host.agent.clone();
         let gallery = intake.map(|_| self.machine.host.gallery.clone());
-        if Step::new(&mut self.machine, plans).run(inputs, intake).is_err() {
+        if self.run_once(plans, inputs, intake).is_err() {
             self.machine.abandon_step();
         }
         let state = &mut self.machine.host;
@@ -64,13 +58,25 @@ impl Simulation {
     }
 
     #[cold]
-    pub(crate) fn compare_with(&self, first: &Result) -> Outcome<()> {
-        if *self.machine.host.result() == *first {
+    pub(crate) fn run_twice(
+        &mut self,
+        plans: &Plans,
+        inputs: &[Message],
+        intake: Option<&Intake>,
+    ) -> Outcome<()> {
+        let first = self.run_and_undo(plans, inputs, intake);
+        self.run_once(plans, inputs, intake)?;
+        if self.machine.host.result() == first {
             return Ok(());
         }
         Err(Diagnostic::unplaced(
             "a step that was undone went differently the second time; this is a fault in Tenet",
         )
         .into())
+    }
+
+    #[inline(never)]
+    fn run_once(&mut self, plans: &Plans, inputs: &[Message], intake: Option<&Intake>) -> Outcome<()> {
+        Step::new(&mut self.machine, plans).run(inputs, intake)
     }
 }

@@ -10,13 +10,13 @@ pub struct Bits {
 struct High(Vec<u64>);
 
 impl Bits {
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, number: usize) -> bool {
         self.block(number / 64) >> (number % 64) & 1 == 1
     }
 
     /// Returns whether the number was there.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, number: usize, present: bool) -> bool {
         let (block, bit) = (self.block_mut(number / 64), 1 << (number % 64));
         let was = *block & bit != 0;
@@ -24,23 +24,23 @@ impl Bits {
         was
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, number: usize) {
         self.set(number, true);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.low == 0 && self.high().iter().all(|&block| block == 0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn contains_all(&self, other: &Bits) -> bool {
-        other.low & !self.low == 0
-            && (1..).zip(other.high()).all(|(index, block)| block & !self.block(index) == 0)
+        let contains_high = || (1..).zip(other.high()).all(|(index, block)| block & !self.block(index) == 0);
+        other.low & !self.low == 0 && (other.high.is_none() || contains_high())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop_first(&mut self) -> Option<usize> {
         let index = if self.low != 0 { 0 } else { 1 + self.high().iter().position(|&block| block != 0)? };
         let block = self.block_mut(index);
@@ -55,17 +55,17 @@ impl Bits {
         std::iter::from_fn(move || rest.pop_first())
     }
 
-    #[inline]
+    #[inline(always)]
     fn high(&self) -> &[u64] {
         self.high.as_ref().map_or(&[], |high| &high.0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn block(&self, index: usize) -> u64 {
         if index == 0 { self.low } else { self.high().get(index - 1).copied().unwrap_or(0) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn block_mut(&mut self, index: usize) -> &mut u64 {
         if index == 0 { &mut self.low } else { self.high_block_mut(index - 1) }
     }

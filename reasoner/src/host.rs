@@ -5,6 +5,7 @@ use tenet_lang::Span;
 use tenet_lang::ir::{AgentTypeId, EventId, ListId, MetricId, Name, Phase, PredicateId, RoleId, RoutineId};
 use tenet_lang::ir::{StateId, Statistic};
 
+use crate::compile::RETURN;
 use crate::fault::Outcome;
 use crate::mind::{Appearance, Mind};
 use crate::values::Values;
@@ -29,7 +30,8 @@ pub trait Host: Sized + 'static {
     /// Starts or ends the running agent's interest in a part of the world.
     fn watch(&mut self, watch: Watch, on: bool);
 
-    fn post(&mut self, post: Post, span: Span) -> Outcome<()>;
+    /// Gives the message's values, empty, for the caller to fill.
+    fn post(&mut self, post: Post, span: &Span) -> Outcome<&mut Values>;
     fn command(&mut self, command: Command, span: Span);
     fn emit(&mut self, output: Output, span: Span) -> Outcome<()>;
     /// Creates a blank agent and makes it the running one, until [`Self::end_spawn`].
@@ -88,14 +90,13 @@ impl Lens {
 }
 
 /// Something sent to an agent, or to the running one's own future.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Post {
     pub to: Word,
     /// Not negative.
     pub delay: Word,
     pub phase: Phase,
     pub content: Content,
-    pub values: Values,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,8 +123,44 @@ pub enum Command {
     Suspend(RoleId, Option<Values>),
     Resume(RoleId, Option<Values>),
     Switch(ListId, bool),
-    Goto(StateId),
-    Finish,
+}
+
+/// How a block ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ending(Word);
+
+impl Ending {
+    pub const PLAIN: Ending = Ending(RETURN);
+    /// Its guard had no solution.
+    pub const DECLINED: Ending = Ending(RETURN + 1);
+    pub const DIE: Ending = Ending(RETURN + 2);
+    pub const FINISH: Ending = Ending(RETURN + 3);
+
+    #[inline]
+    pub fn goto(state: StateId) -> Ending {
+        Ending(Self::FINISH.0 + 1 + state as Word)
+    }
+
+    /// The state of a `goto`.
+    #[inline]
+    pub fn state(self) -> Option<StateId> {
+        StateId::try_from(self.0 - Self::goto(0).0).ok()
+    }
+
+    /// Whether it is a `die`, a `finish` or a `goto`, which take effect after all else.
+    #[inline]
+    pub fn steers(self) -> bool {
+        self.0 >= Self::DIE.0
+    }
+
+    #[inline]
+    pub(crate) fn of(flow: Word) -> Ending {
+        Ending(flow.max(RETURN))
+    }
+
+    pub(crate) fn flow(self) -> Word {
+        self.0
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -29,7 +29,7 @@ pub use bits::Bits;
 pub use compile::{deeper, negative};
 pub use evaluate::{Due, Holdings, Lessons, Outline, PreparedQuery};
 pub use fault::{Fault, Outcome};
-pub use host::{Command, Content, Host, Lens, Output, Post, Sightings, Watch};
+pub use host::{Command, Content, Ending, Host, Lens, Output, Post, Sightings, Watch};
 pub use library::Library;
 pub use limits::Limits;
 pub use machine::Machine;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use tenet_lang::ir::{AgentTypeId, GlobalId, Name, Program, RoutineId};
+use tenet_lang::ir::{AgentTypeId, GlobalId, Name, Program, RoutineId, Runner};
 
 use crate::compile::{Compiled, Mode};
 use crate::host::Host;
@@ -19,7 +19,9 @@ pub struct Library<H> {
     pub names: Names,
     theories: Vec<Theory>,
     globals: Vec<OnceLock<Values>>,
-    /// By mode, then by routine.
+    /// By routine, for those that only one type runs.
+    own_routines: Vec<OnceLock<Box<Compiled<H>>>>,
+    /// For the rest: by mode, then by routine.
     routines: Vec<OnceLock<Routines<H>>>,
     plans: Vec<Vec<StratumPlans<H>>>,
     pub(crate) schooling: Vec<OnceLock<Schooling>>,
@@ -41,6 +43,7 @@ impl<H: Host> Library<H> {
         let theories = theories(&program);
         Library {
             globals: cells(program.globals.len()),
+            own_routines: cells(program.routines.len()),
             routines: cells(2 * theories.len()),
             plans: theories.iter().map(|theory| cells(theory.strata.len())).collect(),
             schooling: cells(theories.len()),
@@ -73,11 +76,27 @@ impl<H: Host> Library<H> {
         self.schooling[agent_type].get().map(|schooling| schooling.carried.clone()).unwrap_or_default()
     }
 
-    #[inline]
+    /// A routine as the running agent runs it.
+    #[inline(always)]
+    pub(crate) fn own_routine(
+        &self,
+        routine: RoutineId,
+        agent_type: impl FnOnce() -> AgentTypeId,
+    ) -> &Compiled<H> {
+        self.own_routines[routine]
+            .get()
+            .map_or_else(|| self.routine(Mode::own(agent_type()), routine), Box::as_ref)
+    }
+
+    #[inline(never)]
     pub(crate) fn routine(&self, mode: Mode, routine: RoutineId) -> &Compiled<H> {
-        let routines = &self.routines[2 * mode.agent_type + usize::from(mode.visiting)];
-        routines.get_or_init(|| cells(self.program().routines.len()).into())[routine]
-            .get_or_init(|| Box::new(Compiled::of_routine(self, mode, routine)))
+        let cell = if mode.visiting || self.program().routines[routine].runner == Runner::Caller {
+            let routines = &self.routines[2 * mode.agent_type + usize::from(mode.visiting)];
+            &routines.get_or_init(|| cells(self.program().routines.len()).into())[routine]
+        } else {
+            &self.own_routines[routine]
+        };
+        cell.get_or_init(|| Box::new(Compiled::of(self, mode, &self.program().routines[routine])))
     }
 
     #[inline]

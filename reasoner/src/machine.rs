@@ -4,10 +4,10 @@ use tenet_kb::{Batch, Knowledge, Row, Slot, Word};
 use tenet_lang::Span;
 use tenet_lang::ir::{AgentTypeId, RoutineId};
 
-use crate::compile::{Compiled, DECLINED, Mode};
+use crate::compile::Compiled;
 use crate::evaluate::{Observation, Past, Workspace};
 use crate::fault::{Fault, Outcome};
-use crate::host::Host;
+use crate::host::{Ending, Host, Post};
 use crate::library::Library;
 use crate::limits::Limits;
 use crate::plan::{Grids, Solutions};
@@ -56,6 +56,8 @@ pub struct Machine<H> {
     pub(crate) derived: Vec<Batch>,
     /// How many derived rows may pile up before repeats are dropped.
     pub(crate) crowd: usize,
+    /// Changes to stored facts, on their way to the trace.
+    pub(crate) traced: Vec<(Values, bool)>,
     pub(crate) spare_batches: Vec<Batch>,
     /// Alarms and watches that plans have found to be needed.
     pub(crate) reminders: Vec<(Slot, Row)>,
@@ -86,7 +88,7 @@ pub(crate) fn code<H>(run: impl Fn(&mut Machine<H>, &Env<H>) -> Outcome + Send +
 static NOTHING: Knowledge = Knowledge::EMPTY;
 
 impl<'a, H> Env<'a, H> {
-    #[inline]
+    #[inline(always)]
     pub fn new(library: &'a Library<H>) -> Self {
         Env { library, own: &NOTHING, world: &NOTHING, past: None }
     }
@@ -117,6 +119,7 @@ impl<H: Host> Machine<H> {
             spare_solutions: Vec::new(),
             derived: Vec::new(),
             crowd: 0,
+            traced: Vec::new(),
             spare_batches: Vec::new(),
             reminders: Vec::new(),
             watching: None,
@@ -136,7 +139,19 @@ impl<H: Host> Machine<H> {
         instance: Word,
         arguments: &Values,
     ) -> Outcome<bool> {
-        self.invoke(library, routine, instance, arguments, |_, _, flow| flow != DECLINED)
+        Ok(self.run_block(library, routine, instance, arguments)? != Ending::DECLINED)
+    }
+
+    /// As [`Self::run`], and says how the block ended.
+    #[inline(always)]
+    pub fn run_block(
+        &mut self,
+        library: &Library<H>,
+        routine: RoutineId,
+        instance: Word,
+        arguments: &Values,
+    ) -> Outcome<Ending> {
+        self.invoke(library, routine, instance, arguments, |_, _, flow| Ending::of(flow))
     }
 
     /// Whether a routine's guard would let it run.
@@ -157,9 +172,9 @@ impl<H: Host> Machine<H> {
     }
 
     /// Runs a routine that returns a scalar.
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(&mut self, library: &Library<H>, routine: RoutineId, instance: Word) -> Outcome {
-        self.invoke(library, routine, instance, &Values::default(), |m, compiled, _| m.get(compiled.result))
+        self.invoke(library, routine, instance, Values::EMPTY, |_, _, word| word)
     }
 
     /// Runs a routine that returns anything.
@@ -169,8 +184,12 @@ impl<H: Host> Machine<H> {
         routine: RoutineId,
         arguments: &Values,
     ) -> Outcome<Values> {
-        self.invoke(library, routine, 0, arguments, |m, compiled, _| {
-            m.values_at(compiled.result, &compiled.result_shape)
+        self.invoke(library, routine, 0, arguments, |m, compiled, word| {
+            if compiled.gives_word {
+                Values::of_words(&[word])
+            } else {
+                m.values_at(compiled.result, &compiled.result_shape)
+            }
         })
     }
 
@@ -183,13 +202,10 @@ impl<H: Host> Machine<H> {
         arguments: &Values,
         read: impl FnOnce(&mut Self, &Compiled<H>, Word) -> T,
     ) -> Outcome<T> {
-        let compiled = library.routine(Mode::own(self.agent_type()), routine);
+        let compiled = library.own_routine(routine, || self.agent_type());
         self.reserve(compiled.size);
-        if !arguments.is_empty() {
-            self.put_values(compiled.parameter_width - arguments.len(), arguments);
-        }
-        if compiled.member_width > 0 {
-            self.load_members(compiled, instance);
+        if compiled.parameter_width > 0 {
+            self.load_parameters(compiled, instance, arguments);
         }
         let outcome = (compiled.code)(self, &Env::new(library)).map(|flow| read(self, compiled, flow));
         if compiled.assigns_members {
@@ -197,6 +213,13 @@ impl<H: Host> Machine<H> {
         }
         self.release(compiled);
         outcome
+    }
+
+    fn load_parameters(&mut self, compiled: &Compiled<H>, instance: Word, arguments: &Values) {
+        self.put_values(compiled.parameter_width - arguments.len(), arguments);
+        if compiled.member_width > 0 {
+            self.load_members(compiled, instance);
+        }
     }
 
     fn load_members(&mut self, compiled: &Compiled<H>, instance: Word) {
@@ -224,19 +247,19 @@ impl<H: Host> Machine<H> {
         self.grids = Grids::default();
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn agent_type(&self) -> AgentTypeId {
         self.host.mind().appearance.agent_type
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn count_turn(&mut self, span: Span) -> Outcome<()> {
         self.turns += 1;
         if self.turns > self.limits.turns { Err(endless(self.limits.turns, span)) } else { Ok(()) }
     }
 
     /// Makes room for a frame of this size at the base.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn reserve(&mut self, size: usize) {
         if self.base + size > self.words.len() {
             self.grow(size);
@@ -250,11 +273,16 @@ impl<H: Host> Machine<H> {
     }
 
     /// Lets go of a frame's sequences, so that their owners can change them without copying.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn release(&mut self, compiled: &Compiled<H>) {
         if compiled.uses_seqs {
-            self.seqs[self.base..][..compiled.size].fill(Seq::default());
+            self.release_slots(0..compiled.size);
         }
+    }
+
+    #[inline(never)]
+    pub(crate) fn release_slots(&mut self, slots: std::ops::Range<usize>) {
+        self.seqs[self.base..][slots].fill(Seq::default());
     }
 
     /// Runs `work` with the base moved up past the `top` places that are in use.
@@ -301,15 +329,13 @@ impl<H: Host> Machine<H> {
         *self.seq_mut(slot) = seq;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn gather(&self, slots: &[usize]) -> Row {
-        let mut row = Row::new();
-        slots.iter().for_each(|&slot| row.push(self.get(slot)));
-        row
+        tenet_kb::row_from(slots.len(), |place| self.get(slots[place]))
     }
 
     /// Appends the words in some slots to what has been derived for an output.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn derive(&mut self, output: usize, slots: &[usize]) -> usize {
         let frame = &self.words[self.base..];
         let derived = &mut self.derived[output];
@@ -323,11 +349,28 @@ impl<H: Host> Machine<H> {
         shape.seqs.iter().for_each(|place| *self.seq_mut(to + place) = self.seq(from + place).clone());
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn values_at(&self, slot: usize, shape: &Shape) -> Values {
+        if shape.width == 0 { Values::default() } else { self.nonempty_values_at(slot, shape) }
+    }
+
+    fn nonempty_values_at(&self, slot: usize, shape: &Shape) -> Values {
         let mut values = Values::of_words(self.words_at(slot, shape.width));
         shape.seqs.iter().for_each(|&place| *values.seq_mut(place) = self.seq(slot + place).clone());
         values
+    }
+
+    /// Posts a message whose values are in the frame.
+    #[inline(always)]
+    pub(crate) fn post(&mut self, post: Post, slot: usize, shape: &Shape, span: &Span) -> Outcome<()> {
+        let values = self.host.post(post, span)?;
+        for &word in &self.words[self.base + slot..][..shape.width] {
+            values.push(word);
+        }
+        for &place in &shape.seqs {
+            *values.seq_mut(place) = self.seqs[self.base + slot + place].clone();
+        }
+        Ok(())
     }
 
     #[inline]

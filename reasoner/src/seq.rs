@@ -25,17 +25,17 @@ impl Seq {
         &EMPTY
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn len(&self) -> usize {
         self.0.as_ref().map_or(0, |elements| elements.len)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn word(&self, place: usize) -> Word {
         self.0.as_ref().and_then(|elements| elements.words.get(place)).copied().unwrap_or(0)
     }
@@ -45,7 +45,7 @@ impl Seq {
         self.0.as_ref().and_then(|elements| elements.seqs.get(place)).unwrap_or(&EMPTY)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn word_mut(&mut self, place: usize) -> &mut Word {
         self.elements_mut().words.at_mut(place)
     }
@@ -55,31 +55,43 @@ impl Seq {
     }
 
     /// Appends one element. `seqs` is empty, or as long as `words`.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, words: &[Word], seqs: &[Seq]) {
         let elements = self.elements_mut();
         elements.len += 1;
-        words.iter().for_each(|word| elements.words.push(*word));
-        seqs.iter().for_each(|seq| elements.seqs.push(seq.clone()));
+        for word in words {
+            elements.words.push(*word);
+        }
+        for seq in seqs {
+            elements.seqs.push(seq.clone());
+        }
     }
 
     /// Moves the first element out of a sequence that has one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pop(&mut self, words: &mut [Word], seqs: &mut [Seq]) {
         let elements = self.elements_mut();
         elements.len -= 1;
-        words.iter_mut().for_each(|word| *word = elements.words.pop());
-        seqs.iter_mut().for_each(|seq| *seq = elements.seqs.pop());
+        for word in words {
+            *word = elements.words.pop();
+        }
+        for seq in seqs {
+            *seq = elements.seqs.pop();
+        }
     }
 
     /// The number of words in all elements.
+    #[inline(always)]
     pub fn size(&self) -> usize {
         self.0.as_ref().map_or(0, |elements| elements.words.len())
     }
 
-    #[inline]
+    #[inline(always)]
     fn elements_mut(&mut self) -> &mut Elements {
-        Arc::make_mut(self.0.get_or_insert_default())
+        if !self.0.as_ref().is_some_and(Arc::is_unique) {
+            out_of_line(|| _ = Arc::make_mut(self.0.get_or_insert_default()));
+        }
+        self.0.as_mut().and_then(Arc::get_mut).expect("the elements were just unshared")
     }
 }
 
@@ -133,6 +145,7 @@ impl<T: Clone> Clone for Lane<T> {
 }
 
 impl<T: Clone + Default> Lane<T> {
+    #[inline(always)]
     fn len(&self) -> usize {
         match self {
             Lane::Flat(items) => items.len(),
@@ -140,7 +153,7 @@ impl<T: Clone + Default> Lane<T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&self, place: usize) -> Option<&T> {
         match self {
             Lane::Flat(items) => items.get(place),
@@ -148,7 +161,7 @@ impl<T: Clone + Default> Lane<T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn at_mut(&mut self, place: usize) -> &mut T {
         match self {
             Lane::Flat(items) => &mut items[place],
@@ -156,7 +169,7 @@ impl<T: Clone + Default> Lane<T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, item: T) {
         match self {
             Lane::Flat(items) => items.push_back(item),
@@ -164,7 +177,7 @@ impl<T: Clone + Default> Lane<T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop(&mut self) -> T {
         match self {
             Lane::Flat(items) => items.pop_front(),

@@ -16,12 +16,21 @@ pub struct Values {
 #[derive(Clone, Debug)]
 struct SeqLane(Vec<Seq>);
 
+impl SeqLane {
+    #[cold]
+    fn empty(len: usize) -> Box<SeqLane> {
+        Box::new(SeqLane(vec![Seq::default(); len]))
+    }
+}
+
 impl Values {
+    pub const EMPTY: &Values = &Values { words: SmallVec::new_const(), seqs: None };
+
     pub fn zeros(width: usize) -> Self {
         Values { words: SmallVec::from_elem(0, width), seqs: None }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn of_words(words: &[Word]) -> Self {
         let words = match *words {
             [] => SmallVec::new(),
@@ -30,6 +39,19 @@ impl Values {
             _ => SmallVec::from_slice(words),
         };
         Values { words, seqs: None }
+    }
+
+    /// Empties it, keeping the memory of its words.
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.words.clear();
+        self.seqs = None;
+    }
+
+    /// Appends to values that hold no sequence.
+    #[inline(always)]
+    pub fn push(&mut self, word: Word) {
+        self.words.push(word);
     }
 
     /// `seqs` is empty, or as long as `words`.
@@ -41,41 +63,40 @@ impl Values {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn len(&self) -> usize {
         self.words.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.words.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn words(&self) -> &[Word] {
         &self.words
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn words_mut(&mut self) -> &mut [Word] {
         &mut self.words
     }
 
     /// Empty, or as long as the words.
-    #[inline]
+    #[inline(always)]
     pub fn seqs(&self) -> &[Seq] {
         self.seqs.as_ref().map_or(&[], |lane| &lane.0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn seq(&self, place: usize) -> &Seq {
         self.seqs().get(place).unwrap_or(Seq::empty())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn seq_mut(&mut self, place: usize) -> &mut Seq {
-        &mut self.seqs.get_or_insert_with(|| Box::new(SeqLane(vec![Seq::default(); self.words.len()]))).0
-            [place]
+        &mut self.seqs.get_or_insert_with(|| SeqLane::empty(self.words.len())).0[place]
     }
 
     pub fn slice(&self, places: std::ops::Range<usize>) -> Values {
@@ -91,7 +112,6 @@ impl Values {
     }
 
     /// Whether `prefix` equals the first places.
-    #[inline]
     pub fn starts_with(&self, prefix: &Values) -> bool {
         (0..prefix.len())
             .all(|place| self.words[place] == prefix.words[place] && self.seq(place) == prefix.seq(place))

@@ -38,7 +38,7 @@ impl Checked {
     }
 
     fn pop(&mut self) {
-        let popped = self.ladder.pop();
+        let popped = self.ladder.pop_until(i64::MAX);
         self.check_popped(popped, self.least());
     }
 
@@ -94,7 +94,7 @@ fn agrees_with_a_binary_heap() {
                     0 => queue.pop(),
                     1 => queue.pop_at(queue.now),
                     2 => queue.pop_at(queue.least().unwrap_or(0).saturating_add(random.below(2) as i64)),
-                    3 => assert_eq!(queue.ladder.next_time(), queue.least()),
+                    3 => assert_eq!(queue.ladder.pop_until(queue.least().unwrap_or(0) - 1), None),
                     _ => queue.push(draw_time(&mut random, style, queue.now % (1 << 62))),
                 }
             }
@@ -104,7 +104,7 @@ fn agrees_with_a_binary_heap() {
             queue.ladder = queue.ladder.clone();
             queue.check_contents();
         }
-        while !queue.ladder.is_empty() {
+        while queue.ladder.len() > 0 {
             queue.pop();
         }
         assert_eq!(queue.least(), None);
@@ -118,7 +118,7 @@ fn capacity(ladder: &Ladder<u32>) -> usize {
 /// Replaces the earliest item by a later one, `times` times.
 fn hold(ladder: &mut Ladder<u32>, times: usize, mut delay: impl FnMut() -> i64) {
     for _ in 0..times {
-        let (now, item) = ladder.pop().unwrap();
+        let (now, item) = ladder.pop_until(i64::MAX).unwrap();
         ladder.push(now + delay(), item);
     }
 }
@@ -151,7 +151,7 @@ fn peeking_far_ahead_does_not_leave_the_traffic_in_the_side_heap() {
     let mut delay = || random.exponential(1e9) as i64;
     let mut ladder = Ladder::default();
     (0..1000).for_each(|item| ladder.push((1_000_000 + i64::from(item)) * SECOND, item));
-    assert_eq!(ladder.next_time(), Some(1_000_000 * SECOND));
+    assert_eq!(ladder.pop_until(1_000_000 * SECOND - 1), None);
     (0..1000).for_each(|item| ladder.push(delay(), item));
     hold(&mut ladder, 5000, delay);
     assert!(ladder.side.len() + ladder.front.len() < 200);

@@ -2,10 +2,9 @@
 
 use tenet_kb::Word;
 use tenet_lang::ir::{self, BehaviorId, Milestone, Name, RoleId, RoutineId, StateId};
-use tenet_reasoner::{Command, Fault, NONE, Outcome, Time, Values};
+use tenet_reasoner::{Command, Ending, Fault, NONE, Outcome, Time, Values};
 
 use super::Step;
-use super::blocks::Ending;
 use crate::agent::Cause;
 use crate::host::running_row;
 use crate::instance::{Instance, Timer};
@@ -23,36 +22,36 @@ struct Stay {
 }
 
 impl<'a> Step<'a> {
-    #[inline]
+    #[inline(always)]
     fn instance(&self, id: Word) -> Option<&Instance> {
         self.agent().instances.get(id)
     }
 
-    #[inline]
+    #[inline(always)]
     fn instance_mut(&mut self, id: Word) -> Option<&mut Instance> {
         self.agent_mut().instances.get_mut(id)
     }
 
-    #[inline]
+    #[inline(always)]
     fn context_in(&self, id: Word, role: RoleId) -> Context {
         let list = self.kind.has_ranks.then(|| player(self.ty, role, self.agent().active())).flatten();
         Context { instance: id, rank: list.map_or(0, |(list, _)| self.kind.ranks[list]), sender: NONE }
     }
 
-    #[inline]
+    #[inline(always)]
     fn stay(&self, id: Word) -> Option<Stay> {
         let Instance { role, behavior, state, spell, .. } = *self.instance(id)?;
         Some(Stay { context: self.context_in(id, role), behavior, state: state?, spell })
     }
 
     /// Whether nothing has taken the instance out of the state meanwhile.
-    #[inline]
+    #[inline(always)]
     fn lasts(&self, stay: Stay) -> bool {
         self.instance(stay.context.instance)
             .is_some_and(|instance| instance.spell == stay.spell && instance.state.is_some())
     }
 
-    #[inline]
+    #[inline(always)]
     fn state_of(&self, stay: Stay) -> &'a ir::State {
         &self.ty.behaviors[stay.behavior].states[stay.state]
     }
@@ -99,13 +98,13 @@ impl<'a> Step<'a> {
         self.adopt(parent, id);
         self.set_running(id, true);
         if let Some(prepare) = declared.prepare {
-            self.run_detached(prepare, self.context_in(id, role), &Values::default())?;
+            self.run_detached(prepare, self.context_in(id, role), Values::EMPTY)?;
         }
         self.open_whens(&kind.residents, id);
-        kind.residents.everys.iter().try_for_each(|&handler| self.arm_every(handler, id))?;
+        self.arm_everys(&kind.residents, id)?;
         self.reach(role, &arguments, Milestone::Start)?;
         match (first, self.instance(id)) {
-            (Some(first), Some(Instance { spell: 0, .. })) => self.steer(id, Ending::Goto(first)),
+            (Some(first), Some(Instance { spell: 0, .. })) => self.steer(id, Ending::goto(first)),
             _ => Ok(()),
         }
     }
@@ -131,72 +130,95 @@ impl<'a> Step<'a> {
     }
 
     /// Carries out how a block ended.
+    #[inline(never)]
     pub(super) fn steer(&mut self, id: Word, mut ending: Ending) -> Outcome<()> {
-        loop {
-            ending = match ending {
-                _ if self.dying => return Ok(()),
-                Ending::Die => return Err(Fault::death(self.ty.span)),
-                Ending::Goto(state) => self.go_to(id, state)?,
-                Ending::Finish => return self.end(id, Milestone::Finish),
-                Ending::Plain | Ending::Declined => return Ok(()),
-            };
+        if self.dying {
+            return Ok(());
+        }
+        while let Some(state) = ending.state() {
+            ending = self.go_to(id, state)?;
+        }
+        match ending {
+            Ending::DIE => Err(Fault::death(self.ty.span)),
+            Ending::FINISH => self.end(id, Milestone::Finish),
+            _ => Ok(()),
         }
     }
 
     /// Leaves the state for another, and gives how that one's `enter` ended.
-    #[inline]
+    #[inline(always)]
     fn go_to(&mut self, id: Word, state: StateId) -> Outcome<Ending> {
-        let Some(spell) =
-            self.instance(id).filter(|instance| !instance.ending).map(|instance| instance.spell)
+        let (kinds, now, tracing) = (&self.kind.behaviors, self.m.now, self.m.tracing);
+        let Some(&Instance { role, behavior, state: current, spell, ending: false, .. }) = self.instance(id)
         else {
-            return Ok(Ending::Plain);
+            return Ok(Ending::PLAIN);
         };
-        self.leave_state(id)?;
-        let (next_spell, now) = (self.agent_mut().next_serial(), self.m.now);
+        if current.is_some_and(|current| tracing || !kinds[behavior].states[current].is_simple) {
+            self.leave_state(id)?;
+        }
+        let stay = Stay {
+            context: self.context_in(id, role),
+            behavior,
+            state,
+            spell: self.agent_mut().next_serial(),
+        };
         let Some(instance) = self.instance_mut(id).filter(|instance| instance.spell == spell) else {
-            return Ok(Ending::Plain);
+            return Ok(Ending::PLAIN);
         };
-        (instance.state, instance.spell, instance.entered) = (Some(state), next_spell, now);
+        (instance.state, instance.spell, instance.entered, instance.timer) =
+            (Some(state), stay.spell, now, Timer::Off);
         instance.suspended_since = instance.suspended_since.map(|_| now);
-        let (role, behavior) = (instance.role, instance.behavior);
-        self.enter_state(Stay { context: self.context_in(id, role), behavior, state, spell: next_spell })
+        self.enter_state(stay)
     }
 
-    #[inline]
+    #[inline(always)]
     fn enter_state(&mut self, stay: Stay) -> Outcome<Ending> {
-        let (id, state, kind) = (
-            stay.context.instance,
-            self.state_of(stay),
-            &self.kind.behaviors[stay.behavior].states[stay.state],
-        );
+        let (id, state) = (stay.context.instance, self.state_of(stay));
+        let kind =
+            Some(&self.kind.behaviors[stay.behavior].states[stay.state]).filter(|kind| !kind.is_simple);
         self.count_pass(state.span)?;
-        self.set_in_state(stay, true);
-        self.open_whens(&kind.residents, id);
-        let ending = self.run_phase(stay, StatePhase::Enter, state.enter)?;
-        self.run_hooks(&kind.on_enter, &Values::default())?;
-        if ending == Ending::Die || !self.lasts(stay) {
-            return Ok(if ending == Ending::Die { ending } else { Ending::Plain });
+        if let Some(kind) = kind {
+            self.set_in_state(stay, true);
+            self.open_whens(&kind.residents, id);
         }
-        if ending == Ending::Plain {
-            kind.residents.everys.iter().try_for_each(|&handler| self.arm_every(handler, id))?;
-            if let Some(duration) = state.duration {
-                let delay = self.duration(duration, stay.context)?;
-                self.set_state_timer(stay.context, delay, state.span)?;
-            }
-            state.runs.iter().try_for_each(|&(_, routine)| self.run_child(stay, routine))?;
+        let ending = self.run_phase(stay, StatePhase::Enter, state.enter)?;
+        if let Some(kind) = kind {
+            self.run_hooks(&kind.on_enter, Values::EMPTY)?;
+        }
+        if ending != Ending::DIE && (state.enter.is_some() || kind.is_some()) && !self.lasts(stay) {
+            return Ok(Ending::PLAIN);
+        }
+        if ending != Ending::PLAIN {
+            return Ok(ending);
+        }
+        if let Some(kind) = kind {
+            self.arm_everys(&kind.residents, id)?;
+        }
+        if let Some(duration) = state.duration {
+            let delay = self.duration(duration, stay.context)?;
+            self.set_state_timer(stay.context, delay, &state.span)?;
+        }
+        if let Some((_, routine)) = state.runs {
+            self.run_child(stay, routine)?;
         }
         Ok(ending)
     }
 
+    #[inline(never)]
+    fn arm_everys(&mut self, residents: &Residents, id: Word) -> Outcome<()> {
+        residents.everys.iter().try_for_each(|&handler| self.arm_every(handler, id))
+    }
+
+    #[inline(never)]
     fn run_child(&mut self, stay: Stay, routine: RoutineId) -> Outcome<()> {
         let (id, first_command) = (stay.context.instance, self.m.host.commands.len());
         self.enter(stay.context);
-        self.m.run(self.library, routine, id, &Values::default())?;
+        self.m.run(self.library, routine, id, Values::EMPTY)?;
         let Some((Command::Start { role, arguments, at }, span)) = self.m.host.commands.pop() else {
             return Ok(());
         };
         if self.m.host.commands.len() > first_command {
-            self.carry_out(first_command, Ending::Plain)?;
+            self.carry_out(first_command)?;
         }
         self.nested(span, |step| step.start_behavior(role, arguments, at, Cause::Command(span), id))?;
         match self.instance(id) {
@@ -207,20 +229,24 @@ impl<'a> Step<'a> {
 
     #[inline(always)]
     fn run_phase(&mut self, stay: Stay, phase: StatePhase, block: Option<RoutineId>) -> Outcome<Ending> {
-        let (ty, state) = (self.ty, self.state_of(stay));
-        self.m.host.trace(|host| {
-            let arguments =
-                host.agent.instances.get(stay.context.instance).map(Instance::arguments).unwrap_or_default();
-            Happening::Phase {
-                behavior: applied(host, &ty.roles[ty.behaviors[stay.behavior].role], &arguments),
-                state: state.name.clone(),
-                phase,
-            }
-        });
-        block.map_or(Ok(Ending::Plain), |block| self.run_block(block, stay.context, &Values::default()))
+        if self.m.tracing {
+            self.trace_phase(stay.context.instance, phase);
+        }
+        match block {
+            Some(block) => self.run_block(block, stay.context, Values::EMPTY),
+            None => Ok(Ending::PLAIN),
+        }
     }
 
-    #[inline]
+    #[cold]
+    fn trace_phase(&mut self, id: Word, phase: StatePhase) {
+        let Some((instance, stay)) = self.instance(id).zip(self.stay(id)) else { return };
+        let behavior = applied(&self.m.host, &self.ty.roles[instance.role], &instance.arguments());
+        let state = self.state_of(stay).name.clone();
+        self.m.host.trace(|_| Happening::Phase { behavior, state, phase });
+    }
+
+    #[inline(never)]
     pub(super) fn state_ran_out(&mut self, id: Word) -> Outcome<()> {
         let Some(stay) = self.stay(id) else { return Ok(()) };
         let span = self.state_of(stay).span;
@@ -228,27 +254,28 @@ impl<'a> Step<'a> {
         self.complete(stay)
     }
 
-    #[inline]
+    #[inline(always)]
     fn complete(&mut self, stay: Stay) -> Outcome<()> {
-        let id = stay.context.instance;
-        self.instance_mut(id).into_iter().for_each(|instance| instance.timer = Timer::Off);
-        let is_last = stay.state + 1 == self.ty.behaviors[stay.behavior].states.len();
-        let ending = match self.run_phase(stay, StatePhase::Done, self.state_of(stay).done)? {
-            Ending::Die => Ending::Die,
-            _ if !self.lasts(stay) => Ending::Plain,
-            Ending::Plain if is_last => Ending::Finish,
-            Ending::Plain => Ending::Goto(stay.state + 1),
+        let (id, states) = (stay.context.instance, &self.ty.behaviors[stay.behavior].states);
+        if let Some(instance) = self.instance_mut(id) {
+            instance.timer = Timer::Off;
+        }
+        let ending = match self.run_phase(stay, StatePhase::Done, states[stay.state].done)? {
+            Ending::DIE => Ending::DIE,
+            _ if !self.lasts(stay) => return Ok(()),
+            Ending::PLAIN if stay.state + 1 == states.len() => Ending::FINISH,
+            Ending::PLAIN => Ending::goto(stay.state + 1),
             ending => ending,
         };
         self.steer(id, ending)
     }
 
     /// Runs the state's `exit`, unless that has begun already, and takes the instance out of it.
-    #[inline]
+    #[inline(never)]
     fn leave_state(&mut self, id: Word) -> Outcome<()> {
         let Some(stay) = self.stay(id) else { return Ok(()) };
         let (state, kind) = (self.state_of(stay), &self.kind.behaviors[stay.behavior].states[stay.state]);
-        let mut ending = Ending::Plain;
+        let mut ending = Ending::PLAIN;
         if let Some(instance) = self.instance_mut(id).filter(|instance| !instance.leaving) {
             (instance.leaving, instance.timer) = (true, Timer::Off);
             let child = std::mem::take(&mut instance.child);
@@ -256,17 +283,18 @@ impl<'a> Step<'a> {
                 self.nested(state.span, |step| step.end(child, Milestone::Cancel))?;
             }
             ending = self.run_phase(stay, StatePhase::Exit, state.exit)?;
-            self.run_hooks(&kind.on_exit, &Values::default())?;
+            self.run_hooks(&kind.on_exit, Values::EMPTY)?;
         }
         if let Some(instance) = self.instance_mut(id).filter(|instance| instance.spell == stay.spell) {
             (instance.state, instance.leaving) = (None, false);
             self.set_in_state(stay, false);
             self.close(&kind.residents, id);
         }
-        if ending == Ending::Die { self.steer(id, ending) } else { Ok(()) }
+        if ending == Ending::DIE { self.steer(id, ending) } else { Ok(()) }
     }
 
     /// Finishes or cancels an instance.
+    #[inline(never)]
     pub(super) fn end(&mut self, id: Word, milestone: Milestone) -> Outcome<()> {
         let is_dying = self.dying;
         let Some(instance) = self.instance_mut(id).filter(|instance| !instance.ending || is_dying) else {
@@ -291,7 +319,7 @@ impl<'a> Step<'a> {
         let Some(stay) = self.stay(parent).filter(|_| milestone == Milestone::Finish) else { return Ok(()) };
         let span = self.state_of(stay).span;
         if is_suspended {
-            self.set_state_timer(stay.context, 0, span)
+            self.set_state_timer(stay.context, 0, &span)
         } else {
             self.nested(span, |step| step.complete(stay))
         }
@@ -330,7 +358,7 @@ impl<'a> Step<'a> {
             }
         }
         if let (Timer::Paused { left }, Some(stay)) = (timer, self.stay(id)) {
-            self.set_state_timer(stay.context, left, self.state_of(stay).span)?;
+            self.set_state_timer(stay.context, left, &self.state_of(stay).span)?;
         }
         self.whens_of(id).for_each(|handler| self.open_when(handler, id));
         self.nested(self.ty.span, |step| step.resume(child))?;
@@ -362,6 +390,7 @@ impl<'a> Step<'a> {
             .copied()
     }
 
+    #[inline(never)]
     pub(super) fn refresh_whens(&mut self, id: Word) {
         self.m.members_changed = false;
         if self.kind.reasons {
@@ -369,7 +398,7 @@ impl<'a> Step<'a> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn open_whens(&mut self, residents: &Residents, id: Word) {
         for &handler in &residents.whens {
             if self.instance(id).is_some_and(|instance| instance.suspended_since.is_none()) {

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 use tenet_kb::Word;
 use tenet_lang::Span;
-use tenet_lang::ir::{AgentType, HandlerId, Home, Milestone, RoutineId, StateId};
-use tenet_reasoner::{Bits, Command, Due, Fault, NONE, Outcome, Values, deeper};
+use tenet_lang::ir::{AgentType, HandlerId, Home, ListId, Milestone, RoutineId};
+use tenet_reasoner::{Bits, Command, Due, Ending, Fault, NONE, Outcome, Values, deeper};
 
 use super::Step;
 use crate::agent::{Agent, Cause};
@@ -13,17 +13,6 @@ use crate::kind::{Kind, player};
 use crate::message::Rank;
 use crate::record::Input;
 use crate::state::Context;
-
-/// How a block ended. These take effect after all else.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Ending {
-    /// Its guard had no solution.
-    Declined,
-    Plain,
-    Goto(StateId),
-    Finish,
-    Die,
-}
 
 /// A handler that is live, for one instance if it is in a behavior.
 #[derive(Clone, Copy, Debug)]
@@ -35,24 +24,24 @@ pub(super) struct Live {
 }
 
 /// The rank of the best active list that holds a handler.
-#[inline]
+#[inline(always)]
 pub(super) fn rank_of(ty: &AgentType, kind: &Kind, agent: &Agent, handler: HandlerId) -> Rank {
-    if !kind.has_ranks {
-        return 0;
-    }
-    let list = match &ty.handlers[handler].home {
+    if kind.has_ranks { kind.ranks[holder_of(ty, agent, handler).unwrap_or_default()] } else { 0 }
+}
+
+fn holder_of(ty: &AgentType, agent: &Agent, handler: HandlerId) -> Option<ListId> {
+    match &ty.handlers[handler].home {
         Home::Lists(lists) => {
             lists.iter().copied().find(|&list| agent.active().contains(list)).or(lists.first().copied())
         }
         Home::Behavior(behavior) | Home::State(behavior, _) => {
             player(ty, ty.behaviors[*behavior].role, agent.active()).map(|(list, _)| list)
         }
-    };
-    kind.ranks[list.unwrap_or_default()]
+    }
 }
 
 /// Whether a handler of an instance's behavior is in force there, suspension aside.
-pub(super) fn is_home(home: &Home, instance: &Instance) -> bool {
+pub(crate) fn is_home(home: &Home, instance: &Instance) -> bool {
     match *home {
         Home::Lists(_) => false,
         Home::Behavior(behavior) => instance.behavior == behavior,
@@ -71,20 +60,18 @@ impl Step<'_> {
     ) -> Outcome<Ending> {
         let first_command = self.m.host.commands.len();
         self.enter(context);
-        let ending = match self.m.run(self.library, routine, context.instance, arguments) {
-            Ok(true) => Ending::Plain,
-            Ok(false) => Ending::Declined,
-            Err(fault) if fault.is_death() => Ending::Die,
+        let ending = match self.m.run_block(self.library, routine, context.instance, arguments) {
+            Ok(ending) => ending,
+            Err(fault) if fault.is_death() => Ending::DIE,
             Err(fault) => return Err(fault),
         };
         if self.m.members_changed {
             self.refresh_whens(context.instance);
         }
-        if self.m.host.commands.len() == first_command {
-            Ok(ending)
-        } else {
-            self.carry_out(first_command, ending)
+        if self.m.host.commands.len() > first_command {
+            self.carry_out(first_command)?;
         }
+        Ok(ending)
     }
 
     /// Evaluates a duration or the like.
@@ -94,7 +81,7 @@ impl Step<'_> {
         self.enter(context);
         let word = self.m.evaluate(self.library, routine, context.instance)?;
         if self.m.host.commands.len() > first_command {
-            self.carry_out(first_command, Ending::Plain)?;
+            self.carry_out(first_command)?;
         }
         Ok(word)
     }
@@ -117,33 +104,30 @@ impl Step<'_> {
 
     #[inline(always)]
     pub(super) fn end_block(&mut self, instance: Word, ending: Ending) -> Outcome<()> {
-        match ending {
-            Ending::Declined | Ending::Plain => Ok(()),
-            _ => self.steer(instance, ending),
-        }
+        if ending.steers() { self.steer(instance, ending) } else { Ok(()) }
     }
 
     /// Carries out the commands from `first` on, each with all that it leads to.
-    #[inline]
-    pub(super) fn carry_out(&mut self, first: usize, mut ending: Ending) -> Outcome<Ending> {
-        if let Some((Command::Goto(_) | Command::Finish, _)) = self.m.host.commands.last() {
-            ending = if let Some((Command::Goto(state), _)) = self.m.host.commands.pop() {
-                Ending::Goto(state)
-            } else {
-                Ending::Finish
-            };
+    #[inline(never)]
+    pub(super) fn carry_out(&mut self, first: usize) -> Outcome<()> {
+        if self.dying {
+            self.m.host.commands.truncate(first);
         }
-        let end = if self.dying { first } else { self.m.host.commands.len() };
-        for index in first..end {
-            let (command, span) = &mut self.m.host.commands[index];
-            let (command, span) = (std::mem::replace(command, Command::Finish), *span);
-            self.nested(span, |step| step.obey(command, span))?;
+        if self.m.host.commands.len() > first + 1 {
+            self.m.host.commands[first..].reverse();
         }
-        self.m.host.commands.truncate(first);
-        Ok(ending)
+        while self.m.host.commands.len() > first
+            && let Some((command, span)) = self.m.host.commands.pop()
+        {
+            if !matches!(&command, Command::Start { role, arguments, .. } if self.agent().instances.find(*role, arguments).is_some())
+            {
+                self.nested(span, |step| step.obey(command, span))?;
+            }
+        }
+        Ok(())
     }
 
-    #[inline]
+    #[inline(never)]
     fn obey(&mut self, command: Command, span: Span) -> Outcome<()> {
         let (role, which, milestone) = match command {
             Command::Start { role, arguments, at } => {
@@ -153,7 +137,6 @@ impl Step<'_> {
             Command::Cancel(role, which) => (role, which, Milestone::Cancel),
             Command::Suspend(role, which) => (role, which, Milestone::Suspend),
             Command::Resume(role, which) => (role, which, Milestone::Resume),
-            Command::Goto(_) | Command::Finish => return Ok(()),
         };
         let instances = &self.agent().instances;
         let ids = which.map_or_else(
@@ -239,13 +222,13 @@ impl Step<'_> {
     #[inline(always)]
     pub(super) fn run_handler(
         &mut self,
-        handler: HandlerId,
+        routine: RoutineId,
         context: Context,
         arguments: &Values,
     ) -> Outcome<bool> {
-        let ending = self.run_block(self.ty.handlers[handler].routine, context, arguments)?;
+        let ending = self.run_block(routine, context, arguments)?;
         self.end_block(context.instance, ending)?;
-        Ok(ending != Ending::Declined)
+        Ok(ending != Ending::DECLINED)
     }
 
     /// Runs those of the handlers of something that has just happened which are live.
@@ -254,6 +237,7 @@ impl Step<'_> {
         if handlers.is_empty() { Ok(()) } else { self.run_live(handlers, arguments, None) }
     }
 
+    #[inline(never)]
     pub(super) fn run_live(
         &mut self,
         handlers: &[HandlerId],
@@ -267,14 +251,16 @@ impl Step<'_> {
                     Context { instance: live.instance, rank: live.rank, sender: NONE },
                 );
                 self.count_pass(span)?;
-                self.nested(span, |step| step.run_handler(live.handler, context, arguments).map(drop))?;
+                self.nested(span, |step| {
+                    step.run_handler(step.ty.handlers[live.handler].routine, context, arguments).map(drop)
+                })?;
             }
         }
         Ok(())
     }
 
     /// The context of a handler that no message set off.
-    #[inline]
+    #[inline(always)]
     pub(super) fn context_of(&self, handler: HandlerId, instance: Word) -> Context {
         Context { instance, rank: rank_of(self.ty, self.kind, self.agent(), handler), sender: NONE }
     }
@@ -291,6 +277,6 @@ impl Step<'_> {
                 solution: variables.map(|local| local.name.clone()).zip(values).collect(),
             }
         });
-        self.run_handler(due.handler, self.context_of(due.handler, due.instance), &due.solution).map(drop)
+        self.run_handler(handler.routine, self.context_of(due.handler, due.instance), &due.solution).map(drop)
     }
 }

@@ -12,21 +12,12 @@ use crate::state::Context;
 impl Step<'_> {
     #[inline(always)]
     pub(super) fn take_event(&mut self, event: EventId, message: &Message) -> Outcome<()> {
-        let names = &self.library.names;
-        self.trace_input(|_| {
-            let declared = &names.program.events[event];
-            Input::Event {
-                event: Applied::new(names, &declared.name, &declared.fields, &message.values),
-                from: AgentId(message.from),
-            }
-        });
-        let taken = match self.kind.on_event[event][..] {
-            [only] if self.kind.permanent.contains(only) => self.run_handler(
-                only,
-                Context { sender: message.from, ..self.context_of(only, 0) },
-                &message.values,
-            )?,
-            _ => self.offer(event, message)?,
+        if self.m.tracing {
+            self.trace_event(event, message);
+        }
+        let taken = match self.kind.sole_handlers[event] {
+            Some(routine) => self.run_handler(routine, self.context(0, message.from), &message.values)?,
+            None => self.offer(event, message)?,
         };
         if taken {
             self.m.host.output.events += 1;
@@ -36,12 +27,22 @@ impl Step<'_> {
         }
     }
 
+    #[cold]
+    fn trace_event(&mut self, event: EventId, message: &Message) {
+        let (names, declared) = (&self.library.names, &self.library.program().events[event]);
+        let event = Applied::new(names, &declared.name, &declared.fields, &message.values);
+        self.trace_input(|_| Input::Event { event, from: AgentId(message.from) });
+    }
+
     /// Runs each handler that is live when the event arrives, and still is by its turn.
+    #[inline(never)]
     fn offer(&mut self, event: EventId, message: &Message) -> Outcome<bool> {
         let mut taken = false;
         for live in self.live(&self.kind.on_event[event], None) {
             let context = Context { instance: live.instance, rank: live.rank, sender: message.from };
-            if self.is_still(live) && self.run_handler(live.handler, context, &message.values)? {
+            if self.is_still(live)
+                && self.run_handler(self.ty.handlers[live.handler].routine, context, &message.values)?
+            {
                 taken = true;
                 self.follow_switches()?;
             }
@@ -49,6 +50,7 @@ impl Step<'_> {
         Ok(taken)
     }
 
+    #[inline(never)]
     fn defer_or_drop(&mut self, event: EventId, message: &Message) -> Outcome<()> {
         if self.defers(event) || self.suspension_holds(event, message.from, &message.values)? {
             self.agent_mut().defer(event, message.from, message.values.clone());
@@ -87,6 +89,7 @@ impl Step<'_> {
     }
 
     /// Lets the events that nothing defers any longer arrive again.
+    #[inline(never)]
     pub(super) fn release_deferred(&mut self) -> Outcome<()> {
         let kinds = self.agent().deferred().map(|deferred| deferred.kinds.clone()).unwrap_or_default();
         if kinds.iter().all(|event| self.defers(event)) {
@@ -96,9 +99,7 @@ impl Step<'_> {
             if self.defers(event) || self.suspension_holds(event, sender, &values)? {
                 self.agent_mut().defer(event, sender, values);
             } else {
-                let again =
-                    self.m.host.message(self.m.host.me(), What::Again { event: event as u32 }, values);
-                self.m.host.send_now(Message { from: sender, ..again });
+                self.m.host.send_now(self.m.host.me(), sender, What::Again { event: event as u32 }, values);
             }
         }
         Ok(())

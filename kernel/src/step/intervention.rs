@@ -1,9 +1,8 @@
 //! A step whose one input comes from outside the run.
 
-use tenet_reasoner::{NONE, Outcome};
+use tenet_reasoner::{Ending, NONE, Outcome};
 
 use super::Step;
-use super::blocks::Ending;
 use crate::intervention::Intervention;
 
 impl Step<'_> {
@@ -24,11 +23,11 @@ impl Step<'_> {
         self.m.host.observing = false;
         self.m.forget_caches();
         let ending = match outcome {
-            Ok(()) => Ending::Plain,
-            Err(fault) if fault.is_death() => Ending::Die,
+            Ok(()) => Ending::PLAIN,
+            Err(fault) if fault.is_death() => Ending::DIE,
             Err(fault) => return Err(fault),
         };
-        let ending = self.carry_out(0, ending)?;
+        self.carry_out(0)?;
         self.end_block(0, ending)?;
         self.settle()
     }

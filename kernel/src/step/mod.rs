@@ -11,14 +11,15 @@ mod world;
 use tenet_kb::{FOREVER, Stamp, Word};
 use tenet_lang::ir::{AgentType, Phase, PredicateId, WORLD};
 use tenet_lang::{Diagnostic, Span};
-use tenet_reasoner::{Library, Machine, Outcome, THE_WORLD, Values};
+use tenet_reasoner::{Library, Machine, Outcome, THE_WORLD};
 
+pub(crate) use blocks::is_home;
 pub(crate) use world::Intake;
 
 use crate::agent::Agent;
 use crate::blueprint::Plans;
 use crate::kind::Kind;
-use crate::message::{Message, Origin, What};
+use crate::message::{Message, What};
 use crate::record::{AgentId, Happening, Input};
 use crate::state::{Request, State};
 
@@ -31,8 +32,6 @@ pub(crate) struct Step<'a> {
     depth: usize,
     /// The agent is dying, so commands are ignored.
     dying: bool,
-    /// What ran last, once the step nears its limit.
-    recent: Vec<Span>,
 }
 
 /// How many passes before the limit are noted for its error.
@@ -44,10 +43,10 @@ impl<'a> Step<'a> {
     pub fn new(m: &'a mut Machine<State>, plans: &'a Plans) -> Self {
         let (agent_type, tag) = (m.host.agent.mind.appearance.agent_type, m.host.queue.tag);
         (m.now, m.author, m.turns) = (tag.time.0, m.host.me(), 0);
-        (m.host.output.origin, m.host.output.passes) = (Origin::first_at(tag), 0);
+        (m.host.output.ordinal, m.host.output.passes) = (0, 0);
         let (library, kind) = (&plans.library, &plans.kinds[agent_type]);
         let ty = &library.program().agent_types[agent_type];
-        Step { m, library, ty, kind, depth: 0, dying: false, recent: Vec::new() }
+        Step { m, library, ty, kind, depth: 0, dying: false }
     }
 
     /// Takes inputs that are in their order.
@@ -61,16 +60,15 @@ impl<'a> Step<'a> {
     }
 
     #[inline(always)]
-    fn take_all(&mut self, inputs: &[Message], intake: Option<&Intake>) -> Outcome<()> {
-        let (news, rest) = inputs.split_at(inputs.iter().take_while(|input| input.is_news()).count());
-        if !self.agent().started || !news.is_empty() || intake.is_some() {
+    fn take_all(&mut self, mut inputs: &[Message], intake: Option<&Intake>) -> Outcome<()> {
+        // An agent that has not started has its start among the news, or no input at all.
+        if inputs.first().is_none_or(Message::is_news) || intake.is_some() {
+            let news;
+            (news, inputs) = inputs.split_at(inputs.iter().take_while(|input| input.is_news()).count());
             self.take_changes(news, intake)?;
         }
-        for input in rest {
-            if self.agent().awaits(input) {
-                self.take(input)?;
-                self.settle()?;
-            }
+        for input in inputs {
+            self.take(input)?;
         }
         Ok(())
     }
@@ -99,18 +97,28 @@ impl<'a> Step<'a> {
             }
             What::Truth { table, holds } => self.m.world_changed(library, table as usize, row, holds),
             What::Sighted(agent) => self.m.sighted(library, agent),
+            What::CatchUp => self.m.catch_up(library),
             _ => {}
         }
         Ok(())
     }
 
+    /// Takes a timer or a message, and settles.
     #[inline(always)]
     fn take(&mut self, input: &Message) -> Outcome<()> {
-        self.m.host.output.happened = true;
         match input.what {
             What::Event { event, .. } | What::Again { event } => {
-                return self.take_event(event as usize, input);
+                self.m.host.output.happened = true;
+                self.take_event(event as usize, input)?;
+                return self.settle();
             }
+            _ if !self.agent().awaits(input) => return Ok(()),
+            _ => {
+                (self.m.host.output.happened, self.m.host.output.events) =
+                    (true, self.m.host.output.events + 1)
+            }
+        }
+        match input.what {
             What::State { .. } => self.state_ran_out(input.instance())?,
             What::Every { handler, .. } => self.every_rang(handler as usize, input.instance())?,
             What::After { rank, routine, instance } => {
@@ -118,11 +126,11 @@ impl<'a> Step<'a> {
             }
             _ => self.take_request(input)?,
         }
-        self.m.host.output.events += 1;
-        Ok(())
+        self.settle()
     }
 
     /// A `tell`, an `untell`, an `assert`, a `retract` or an `ask`.
+    #[inline(never)]
     fn take_request(&mut self, input: &Message) -> Outcome<()> {
         let (library, from, row) = (self.library, AgentId(input.from), &input.values);
         match input.what {
@@ -158,6 +166,7 @@ impl<'a> Step<'a> {
         if self.agent().deferred().is_some() { self.release_deferred() } else { Ok(()) }
     }
 
+    #[inline(never)]
     fn fire_whens(&mut self) -> Outcome<()> {
         loop {
             self.follow_switches()?;
@@ -183,13 +192,14 @@ impl<'a> Step<'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn set_wake(&mut self) -> Outcome<()> {
         self.m.timing_changed = false;
         let next = self.m.next_wake(self.library);
         if next < self.agent().wake_at {
             self.agent_mut().wake_at = next;
-            let wake = self.m.host.message(self.m.host.me(), What::Wake, Values::of_words(&[next]));
-            self.m.host.send(wake, (next - self.m.now).max(0), Phase::Pre, self.ty.span)?;
+            let (me, delay) = (self.m.host.me(), (next - self.m.now).max(0));
+            self.m.host.send(me, What::Wake, delay, Phase::Pre, &self.ty.span)?.values.push(next);
         }
         Ok(())
     }
@@ -218,6 +228,7 @@ impl<'a> Step<'a> {
     }
 
     /// Sets a kernel fact about this agent, for it and for the world.
+    #[inline(never)]
     fn set_fact(&mut self, predicate: PredicateId, row: &[Word], holds: bool) {
         self.m.set_kernel_fact(self.library, predicate, row, holds);
         if self.library.theory(WORLD).carries(predicate) && self.m.host.me() != THE_WORLD {
@@ -226,7 +237,7 @@ impl<'a> Step<'a> {
     }
 
     /// Counts something that may go on for ever.
-    #[inline]
+    #[inline(always)]
     fn count_pass(&mut self, span: Span) -> Outcome<()> {
         self.m.host.output.passes += 1;
         self.m.host.output.happened = true;
@@ -239,41 +250,44 @@ impl<'a> Step<'a> {
 
     #[cold]
     fn near_limit(&mut self, span: Span) -> Outcome<()> {
-        if !self.recent.contains(&span) {
-            self.recent.push(span);
+        let (limit, output) = (self.m.limits.settling_passes, &mut self.m.host.output);
+        if output.passes + PASSES_SHOWN == limit + 1 {
+            output.recent.clear();
         }
-        let limit = self.m.limits.settling_passes;
-        if self.m.host.output.passes <= limit {
+        if !output.recent.contains(&span) {
+            output.recent.push(span);
+        }
+        if output.passes <= limit {
             return Ok(());
         }
-        let error = Diagnostic::error(
-            format!("the agent never settles: it has made {limit} moves in one step"),
-            self.recent[0],
-        );
-        let others = self.recent[1..].iter().take(5);
-        Err(others
-            .fold(error.label("this keeps happening"), |error, span| error.also(*span, "and so does this"))
+        let title = format!("the agent never settles: it has made {limit} moves in one step");
+        let error = Diagnostic::error(title, output.recent[0]).label("this keeps happening");
+        Err(output.recent[1..]
+            .iter()
+            .take(5)
+            .fold(error, |error, span| error.also(*span, "and so does this"))
             .into())
     }
 
-    #[inline]
+    #[inline(always)]
     fn trace_input(&mut self, input: impl FnOnce(&State) -> Input) {
         self.m.host.trace(|state| Happening::Input(input(state)));
     }
 
-    #[inline]
+    #[inline(always)]
     fn agent(&self) -> &Agent {
         &self.m.host.agent
     }
 
-    #[inline]
+    #[inline(always)]
     fn agent_mut(&mut self) -> &mut Agent {
         &mut self.m.host.agent
     }
 
     /// For a block that belongs to no list.
+    #[inline(always)]
     fn context(&self, instance: Word, sender: Word) -> crate::state::Context {
-        crate::state::Context { instance, rank: self.kind.ranks[0], sender }
+        crate::state::Context { instance, rank: self.kind.own_rank, sender }
     }
 }
 

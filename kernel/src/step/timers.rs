@@ -26,7 +26,7 @@ impl Step<'_> {
 
     /// Sets a state's timer, or holds it if the behavior is suspended.
     #[inline(always)]
-    pub(super) fn set_state_timer(&mut self, context: Context, delay: Word, span: Span) -> Outcome<()> {
+    pub(super) fn set_state_timer(&mut self, context: Context, delay: Word, span: &Span) -> Outcome<()> {
         let (token, now) = (self.agent_mut().next_serial(), self.m.now);
         let Some(instance) = self.agent_mut().instances.get_mut(context.instance) else { return Ok(()) };
         if instance.suspended_since.is_some() {
@@ -44,10 +44,10 @@ impl Step<'_> {
         instance: Word,
         delay: Word,
         phase: Phase,
-        span: Span,
+        span: &Span,
     ) -> Outcome<()> {
-        let timer = self.m.host.message(self.m.host.me(), what, Values::of_words(&[instance]));
-        self.m.host.send(timer, delay, phase, span).map(drop)
+        self.m.host.send(self.m.host.me(), what, delay, phase, span)?.values.push(instance);
+        Ok(())
     }
 
     /// Evaluates an `every` handler's period and sets its timer.
@@ -58,27 +58,31 @@ impl Step<'_> {
         self.set_every_timer(handler, instance, delay)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn set_every_timer(&mut self, id: HandlerId, instance: Word, delay: Word) -> Outcome<()> {
         let handler = &self.ty.handlers[id];
         let Trigger::Every { phase, .. } = handler.trigger else { return Ok(()) };
-        let mut token = 0;
-        if !self.kind.permanent.contains(id) {
-            token = self.agent_mut().next_serial();
-            let is_suspended =
-                self.agent().instances.get(instance).is_some_and(|found| found.suspended_since.is_some());
-            let timer = if is_suspended {
-                Timer::Paused { left: delay }
-            } else {
-                Timer::Set { token, due: self.m.now.saturating_add(delay) }
-            };
-            self.disarm_every(id, instance);
-            if self.is_in_force(id, instance) {
-                self.agent_mut().everys_mut(instance).into_iter().for_each(|everys| everys.push((id, timer)));
-            }
-        }
+        let token =
+            if self.kind.permanent.contains(id) { 0 } else { self.note_every_timer(id, instance, delay) };
         let what = What::Every { rank: self.context_of(id, instance).rank, handler: id as u32, token };
-        self.send_timer(what, instance, delay, phase, handler.span)
+        self.send_timer(what, instance, delay, phase, &handler.span)
+    }
+
+    /// Keeps a timer that may be cancelled or paused, and gives its token.
+    #[inline(never)]
+    fn note_every_timer(&mut self, handler: HandlerId, instance: Word, delay: Word) -> Word {
+        let (token, due) = (self.agent_mut().next_serial(), self.m.now.saturating_add(delay));
+        let is_suspended =
+            self.agent().instances.get(instance).is_some_and(|found| found.suspended_since.is_some());
+        let timer = if is_suspended { Timer::Paused { left: delay } } else { Timer::Set { token, due } };
+        self.disarm_every(handler, instance);
+        if self.is_in_force(handler, instance) {
+            self.agent_mut()
+                .everys_mut(instance)
+                .into_iter()
+                .for_each(|everys| everys.push((handler, timer)));
+        }
+        token
     }
 
     pub(super) fn disarm_every(&mut self, handler: HandlerId, instance: Word) {
@@ -105,20 +109,25 @@ impl Step<'_> {
             .map(|(_, timer)| timer)
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn every_rang(&mut self, handler: HandlerId, instance: Word) -> Outcome<()> {
         let (span, is_permanent) = (self.ty.handlers[handler].span, self.kind.permanent.contains(handler));
         self.trace_input(|_| Input::Timer(span));
         if !is_permanent {
             self.every_timer(handler, instance).into_iter().for_each(|timer| *timer = Timer::Off);
         }
-        self.run_handler(handler, self.context_of(handler, instance), &Values::default())?;
+        self.run_handler(
+            self.ty.handlers[handler].routine,
+            self.context_of(handler, instance),
+            Values::EMPTY,
+        )?;
         if is_permanent || self.every_timer(handler, instance).is_some_and(|timer| *timer == Timer::Off) {
             self.arm_every(handler, instance)?;
         }
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn after_rang(
         &mut self,
         rank: Rank,

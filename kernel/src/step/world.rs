@@ -102,6 +102,7 @@ impl Step<'_> {
     }
 
     /// Sends each change of this step to the agents that it concerns.
+    #[inline(never)]
     pub(super) fn publish(&mut self) -> Outcome<()> {
         if std::mem::take(&mut self.m.appearance_changed) {
             self.m.host.show(THE_WORLD, WORLD);
@@ -149,8 +150,7 @@ impl Step<'_> {
     }
 
     fn tell(&mut self, agent: Word, what: What, row: &[Word]) {
-        let news = self.m.host.message(agent, what, Values::of_words(row));
-        self.m.host.send_now(news);
+        self.m.host.send_now(agent, THE_WORLD, what, Values::of_words(row));
     }
 }
 

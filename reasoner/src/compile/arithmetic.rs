@@ -21,9 +21,9 @@ pub(crate) fn finite(value: f64) -> Option<Word> {
 #[inline(always)]
 pub(crate) fn nearest(value: f64) -> Option<Word> {
     const LIMIT: f64 = -(Word::MIN as f64);
-    let whole = value as Word;
-    let rest = value - whole as f64;
-    (-LIMIT..LIMIT).contains(&value).then(|| whole + Word::from(rest >= 0.5) - Word::from(rest <= -0.5))
+    // With a whole half, the float just below one half would round up.
+    let just_under_half = 0.5f64.next_down().copysign(value);
+    (value.abs() < LIMIT).then_some((value + just_under_half) as Word)
 }
 
 /// The nearest int to an exact quotient, halves away from zero.
@@ -90,10 +90,12 @@ impl Site {
         {
             return Operand::Constant(word);
         }
-        computed(move |m, env| {
-            let (a, b) = (a.get(m, env)?, b.get(m, env)?);
-            op(a, b).ok_or_else(|| self.fault(a, b))
-        })
+        let checked = move |a, b| op(a, b).ok_or_else(|| self.fault(a, b));
+        match (a, b) {
+            (Operand::Constant(a), Operand::Code(b)) => computed(move |m, env| checked(a, b(m, env)?)),
+            (a, Operand::Constant(b)) => computed(move |m, env| checked(a.get(m, env)?, b)),
+            (a, b) => computed(move |m, env| checked(a.get(m, env)?, b.get(m, env)?)),
+        }
     }
 
     #[cold]
@@ -131,6 +133,7 @@ pub(super) fn comparison<H: Host>(op: BinaryOp, a: Operand<H>, b: Operand<H>) ->
         match (a, b) {
             (Operand::Constant(a), Operand::Constant(b)) => Operand::Constant(test(a, b).into()),
             (Operand::Slot(a), Operand::Constant(b)) => computed(move |m, _| Ok(test(m.get(a), b).into())),
+            (a, Operand::Constant(b)) => computed(move |m, env| Ok(test(a.get(m, env)?, b).into())),
             (a, b) => computed(move |m, env| Ok(test(a.get(m, env)?, b.get(m, env)?).into())),
         }
     }

@@ -22,10 +22,11 @@ struct Listeners {
     the_world: bool,
 }
 
-impl Listeners {
-    fn notify<H: Host>(&self, m: &mut Machine<H>) {
-        m.appearance_changed |= self.the_world;
-        m.work().redo(&self.strata);
+#[inline(always)]
+fn notify<H: Host>(listeners: &Option<Listeners>, m: &mut Machine<H>) {
+    if let Some(Listeners { strata, the_world }) = listeners {
+        m.appearance_changed |= the_world;
+        m.work().redo(strata);
     }
 }
 
@@ -59,6 +60,14 @@ impl<H: Host> Compiler<'_, H> {
         let is_count = op == BinaryOp::Add && matches!(target.ty, Type::Int | Type::Time);
         if is_plain && is_count && self.listeners(target).is_none() {
             let (value, place, ty) = (self.word(value), self.place(target), target.ty.clone());
+            if let (Operand::Constant(step), Root::Attributes) = (&value, &place.root) {
+                let (step, offset) = (*step, place.offset);
+                return code::<H>(move |m, _| {
+                    let word = &mut m.host.mind_mut().appearance.attributes.words_mut()[offset];
+                    *word = word.checked_add(step).ok_or_else(|| add_overflow(&ty, *word, step, span))?;
+                    Ok(NEXT)
+                });
+            }
             return code(move |m, env| {
                 let step = value.get(m, env)?;
                 let word = place.root_word(m, 0);
@@ -106,9 +115,9 @@ impl<H: Host> Compiler<'_, H> {
             }),
             (listeners, ..) => code(move |m, env| {
                 let word = value.get(m, env)?;
-                let address = place.address(m, env)?;
-                let old = std::mem::replace(place.word_mut(m, &address, 0)?, word);
-                listeners.iter().filter(|_| old != word).for_each(|listeners| listeners.notify(m));
+                if std::mem::replace(place.open_word(m, env)?, word) != word {
+                    notify(&listeners, m);
+                }
                 Ok(NEXT)
             }),
         }
@@ -129,24 +138,37 @@ impl<H: Host> Compiler<'_, H> {
                 let seq = std::mem::take(m.seq_mut(slot + extra));
                 *place.seq_mut(m, &address, extra)? = seq;
             }
-            listeners.iter().filter(|_| changed).for_each(|listeners| listeners.notify(m));
+            if changed {
+                notify(&listeners, m);
+            }
             Ok(NEXT)
         })
     }
 
     pub(super) fn push(&mut self, target: &Expr, value: &Expr, span: Span) -> Code<H> {
-        let element = self.arguments([value]);
-        let (place, listeners) = (self.place(target), self.listeners(target));
+        let listeners = self.listeners(target);
+        let has_room = move |seq: &Seq, limit: usize| {
+            if seq.size() < limit { Ok(()) } else { Err(too_long(limit, span)) }
+        };
+        if is_scalar(&value.ty) {
+            let (value, place) = (self.word(value), self.place(target));
+            return code(move |m, env| {
+                let (word, limit) = (value.get(m, env)?, m.limits.sequence_size);
+                let seq = place.open_seq(m, env)?;
+                has_room(seq, limit)?;
+                seq.push(&[word], &[]);
+                notify(&listeners, m);
+                Ok(NEXT)
+            });
+        }
+        let (element, place) = (self.arguments([value]), self.place(target));
         code(move |m, env| {
             element.evaluate(m, env)?;
             let (element, limit) = (element.values(m), m.limits.sequence_size);
-            let address = place.address(m, env)?;
-            let seq = place.seq_mut(m, &address, 0)?;
-            if seq.len().saturating_mul(element.len()) >= limit {
-                return Err(too_long(limit, span));
-            }
+            let seq = place.open_seq(m, env)?;
+            has_room(seq, limit)?;
             seq.push(element.words(), element.seqs());
-            listeners.iter().for_each(|listeners| listeners.notify(m));
+            notify(&listeners, m);
             Ok(NEXT)
         })
     }
@@ -155,8 +177,7 @@ impl<H: Host> Compiler<'_, H> {
     pub(super) fn pop(&mut self, target: &Expr, element: Shape, to: usize, span: Span) -> Code<H> {
         let (place, listeners) = (self.place(target), self.listeners(target));
         code(move |m, env| {
-            let address = place.address(m, env)?;
-            let seq = place.seq_mut(m, &address, 0)?;
+            let seq = place.open_seq(m, env)?;
             if seq.is_empty() {
                 return Err(Fault::new("cannot pop from an empty sequence", span));
             }
@@ -172,7 +193,7 @@ impl<H: Host> Compiler<'_, H> {
                 words.iter().enumerate().for_each(|(extra, word)| m.set(to + extra, *word));
                 seqs.into_iter().enumerate().for_each(|(extra, seq)| *m.seq_mut(to + extra) = seq);
             }
-            listeners.iter().for_each(|listeners| listeners.notify(m));
+            notify(&listeners, m);
             Ok(if element.width > 0 { m.get(to) } else { 0 })
         })
     }

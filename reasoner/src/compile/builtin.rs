@@ -28,6 +28,14 @@ impl<H: Host, const N: usize> Call<H, N> {
         needs: &'static str,
         function: impl Fn(&mut Machine<H>, [Word; N]) -> Option<Word> + Send + Sync + 'static,
     ) -> Operand<H> {
+        let constants = self
+            .operands
+            .each_ref()
+            .map(|operand| if let Operand::Constant(word) = operand { Some(*word) } else { None });
+        if constants.iter().all(Option::is_some) {
+            let words = constants.map(Option::unwrap_or_default);
+            return computed(move |m, _| function(m, words).ok_or_else(|| self.fault(words, needs)));
+        }
         computed(move |m, env| {
             let mut words = [0; N];
             for (word, operand) in words.iter_mut().zip(&self.operands) {

@@ -2,14 +2,16 @@
 
 use tenet_kb::Word;
 use tenet_lang::Span;
-use tenet_lang::ir::{AgentTypeId, AttributeId, Candidates, Expr, ExprKind, RoutineId};
+use tenet_lang::ir::{AgentTypeId, AttributeId, Candidates, Expr, ExprKind, Node, Routine, RoutineId};
+use tenet_lang::ir::{Stmt, StmtKind, Type};
 
-use super::{Compiler, Mode, deeper};
+use super::{Arguments, Compiler, Mode, deeper};
 use crate::bits::Bits;
 use crate::fault::{Fault, Outcome};
 use crate::host::Host;
 use crate::library::Library;
 use crate::machine::{Code, Env, Machine, code};
+use crate::shape::is_scalar;
 use crate::values::Values;
 
 /// Where a call's frame starts, and where a wide result goes.
@@ -23,6 +25,13 @@ pub(super) struct Site {
 /// The stack is checked once in this many nested calls.
 const CALLS_PER_STACK_CHECK: usize = 4;
 
+/// The most nodes in a function that is compiled in the place of its call.
+const LARGEST_INLINED: usize = 256;
+
+pub(super) fn gives_word(routine: &Routine) -> bool {
+    routine.returns != Type::Unit && is_scalar(&routine.returns)
+}
+
 #[inline]
 fn live(candidates: &Candidates<RoutineId>, active: &Bits) -> RoutineId {
     candidates.iter().find(|(list, _)| active.contains(*list)).unwrap_or(&candidates[candidates.len() - 1]).1
@@ -35,6 +44,11 @@ impl<H: Host> Compiler<'_, H> {
         match &expr.kind {
             ExprKind::Call(candidates, arguments) => {
                 let (arguments, candidates) = (self.arguments(arguments), candidates.clone());
+                if let [(_, routine)] = candidates[..]
+                    && self.is_worth_inlining(routine)
+                {
+                    return self.inline(routine, arguments, result, span);
+                }
                 let site = Site { frame: arguments.start, result, span };
                 if let [(_, routine)] = candidates[..] {
                     return code(move |m, env| {
@@ -73,6 +87,57 @@ impl<H: Host> Compiler<'_, H> {
                 })
             }
             _ => unreachable!("only calls come here"),
+        }
+    }
+
+    fn is_worth_inlining(&self, routine: RoutineId) -> bool {
+        let mut size = 0;
+        Node::Routine(&self.program.routines[routine]).walk(&mut |_| size += 1);
+        // A smaller size at each level bounds the growth of the code.
+        !self.inlining.contains(&routine) && size <= LARGEST_INLINED >> (2 * self.inlining.len())
+    }
+
+    /// Compiles a function's body into the caller's frame, with its parameters where the arguments go.
+    fn inline(
+        &mut self,
+        id: RoutineId,
+        arguments: Arguments<H>,
+        result: Option<usize>,
+        span: Span,
+    ) -> Code<H> {
+        let routine = &self.program.routines[id];
+        let caller =
+            (self.locals, std::mem::take(&mut self.slots), self.result, self.joining, self.rule.take());
+        (self.locals, self.slots, self.joining) =
+            (&routine.locals, vec![usize::MAX; routine.locals.len()], false);
+        self.top = arguments.start;
+        self.allocate(&routine.parameters);
+        let locals = arguments.start..self.top;
+        let holds_seqs = routine.locals.iter().any(|local| self.program.holds_sequence(&local.ty));
+        self.result = result.unwrap_or_else(|| self.temp(1));
+        self.inlining.push(id);
+        let (body, mask) = (self.body_of(routine), -Word::from(gives_word(routine)));
+        self.inlining.pop();
+        (self.locals, self.slots, self.result, self.joining, self.rule) = caller;
+        code(move |m, env| {
+            arguments.evaluate(m, env)?;
+            let outcome = body(m, env);
+            if holds_seqs {
+                m.release_slots(locals.clone());
+            }
+            outcome.map(|word| word & mask).map_err(|fault| fault.through_call(span))
+        })
+    }
+
+    /// Code that gives the routine's result if that is a scalar, and otherwise how it ended.
+    pub(super) fn body_of(&mut self, routine: &Routine) -> Code<H> {
+        match &routine.body[..] {
+            body if !gives_word(routine) => self.block(body),
+            [Stmt { kind: StmtKind::Return(Some(value)), .. }] => self.word(value).into_code(),
+            body => {
+                let (block, result) = (self.block(body), self.result);
+                code(move |m, env| block(m, env).map(|_| m.get(result)))
+            }
         }
     }
 
@@ -139,18 +204,23 @@ impl<H: Host> Machine<H> {
 
     #[inline(always)]
     pub(super) fn call(&mut self, env: &Env<H>, mode: Mode, routine: RoutineId, site: Site) -> Outcome {
-        let callee = env.library.routine(mode, routine);
+        let library = env.library;
+        let callee = if mode.visiting {
+            library.routine(mode, routine)
+        } else {
+            library.own_routine(routine, || mode.agent_type)
+        };
         self.base += site.frame;
         self.reserve(callee.size);
         let outcome = self.nested(site.span, |m| (callee.code)(m, env));
-        let gives_word = site.result.is_none() && callee.result_shape.width > 0;
-        let word = if gives_word { self.get(callee.result) } else { super::NEXT };
         self.base -= site.frame;
         if let Some(to) = site.result {
             self.copy(to, site.frame + callee.result, &callee.result_shape);
         }
         self.above(site.frame, |m| m.release(callee));
-        outcome.map(|_| word).map_err(|fault| fault.through_call(site.span))
+        outcome
+            .map(|word| if callee.gives_word { word } else { super::NEXT })
+            .map_err(|fault| fault.through_call(site.span))
     }
 
     #[inline(always)]

@@ -2,16 +2,19 @@
 
 use std::fmt::Write;
 
-use tenet_kb::{FOREVER, Pattern, Row, Stamp, Word};
+use tenet_kb::{FOREVER, Pattern, Stamp, Word, row_of};
 use tenet_lang::Span;
-use tenet_lang::ir::{self, EventId, Expr, ExprKind, Phase, Piece, PredicateId, Stmt, StmtKind, Type, WORLD};
+use tenet_lang::ir::{
+    self, EventId, Expr, ExprKind, Phase, Piece, PredicateId, RoleId, Stmt, StmtKind, Type, WORLD,
+};
 
 use super::call::Site;
-use super::{Arguments, Compiler, NEXT, Operand, RETURN};
+use super::{Arguments, Compiler, NEXT, Operand};
 use crate::fault::{Fault, Outcome};
-use crate::host::{Command, Content, Host, Output, Post};
+use crate::host::{Command, Content, Ending, Host, Output, Post};
 use crate::machine::{Code, Env, Machine, code};
 use crate::value::Time;
+use crate::values::Values;
 
 /// A message, before its expressions have values.
 struct Envelope<H> {
@@ -29,10 +32,9 @@ impl<H: Host> Envelope<H> {
     ) -> Code<H> {
         code(move |m, env| {
             self.values.evaluate(m, env)?;
-            let values = self.values.values(m);
             let (to, delay) = (self.to.get(m, env)?, self.delay.get(m, env)?);
-            let content = content(m, env)?;
-            m.host.post(Post { to, delay, phase: self.phase, content, values }, self.span).map(|()| NEXT)
+            let post = Post { to, delay, phase: self.phase, content: content(m, env)? };
+            m.post(post, self.values.start, &self.values.shape, &self.span).map(|()| NEXT)
         })
     }
 }
@@ -117,7 +119,7 @@ impl<H: Host> Compiler<'_, H> {
         code(move |m, env| {
             row.evaluate(m, env)?;
             let stamp = Stamp { at: m.now, from: m.author, until: lasts.get(m, env)?.saturating_add(m.now) };
-            let fact = Row::from_slice(row.words(m));
+            let fact = row_of(row.words(m));
             m.store_in(env.library, env.library.theory(agent_type), predicate, &fact, stamp, span)
                 .map(|()| NEXT)
         })
@@ -131,7 +133,7 @@ impl<H: Host> Compiler<'_, H> {
         let agent_type = self.mode.agent_type;
         code(move |m, env| {
             values.evaluate(m, env)?;
-            let values = Row::from_slice(values.words(m));
+            let values = row_of(values.words(m));
             m.forget_in(env.library, env.library.theory(agent_type), predicate, &pattern, &values)
                 .map(|()| NEXT)
         })
@@ -185,38 +187,60 @@ impl<H: Host> Compiler<'_, H> {
         let Some(routine) = self.program.events[event].importance else {
             return envelope.post(move |_, _| Ok(Content::Event { event, importance: 0 }));
         };
-        // The fields are still where they were evaluated, which is where the routine takes them.
-        let (mode, site) = (self.mode, Site { frame: envelope.values.start, result: None, span });
-        envelope
-            .post(move |m, env| Ok(Content::Event { event, importance: m.call(env, mode, routine, site)? }))
+        let (fields, shape) = (envelope.values.start, envelope.values.shape.clone());
+        let (mode, site) = (self.mode, Site { frame: self.temp(shape.width), result: None, span });
+        envelope.post(move |m, env| {
+            m.copy(site.frame, fields, &shape);
+            Ok(Content::Event { event, importance: m.call(env, mode, routine, site)? })
+        })
     }
 
     fn command(&mut self, command: &ir::Command, span: Span) -> Code<H> {
         use ir::Command::*;
-        let (arguments, flow) = match command {
-            Start { arguments, .. } => (Some(arguments), NEXT),
-            Cancel(_, which) | Suspend(_, which) | Resume(_, which) => (which.as_ref(), NEXT),
-            Activate(_) | Deactivate(_) => (None, NEXT),
-            Goto(_) | Finish => (None, RETURN),
-        };
-        let (arguments, command) = (arguments.map(|arguments| self.arguments(arguments)), command.clone());
+        let end = |ending: Ending| code(move |_, _| Ok(ending.flow()));
+        match *command {
+            Start { role, ref arguments, ref at } => {
+                let at = at.clone();
+                self.order(arguments, span, move |arguments| Command::Start {
+                    role,
+                    arguments,
+                    at: at.clone(),
+                })
+            }
+            Cancel(role, ref which) => self.order_instances(role, which, Command::Cancel, span),
+            Suspend(role, ref which) => self.order_instances(role, which, Command::Suspend, span),
+            Resume(role, ref which) => self.order_instances(role, which, Command::Resume, span),
+            Activate(list) => self.order(&[], span, move |_| Command::Switch(list, true)),
+            Deactivate(list) => self.order(&[], span, move |_| Command::Switch(list, false)),
+            Goto(state) => end(Ending::goto(state)),
+            Finish => end(Ending::FINISH),
+        }
+    }
+
+    fn order(
+        &mut self,
+        arguments: &[Expr],
+        span: Span,
+        command: impl Fn(Values) -> Command + Send + Sync + 'static,
+    ) -> Code<H> {
+        let arguments = self.arguments(arguments);
         code(move |m, env| {
-            arguments.iter().try_for_each(|arguments| arguments.evaluate(m, env))?;
-            let values = || arguments.as_ref().map(|arguments| arguments.values(m));
-            let command = match &command {
-                Start { role, at, .. } => {
-                    Command::Start { role: *role, arguments: values().unwrap_or_default(), at: at.clone() }
-                }
-                Cancel(role, _) => Command::Cancel(*role, values()),
-                Suspend(role, _) => Command::Suspend(*role, values()),
-                Resume(role, _) => Command::Resume(*role, values()),
-                Activate(list) => Command::Switch(*list, true),
-                Deactivate(list) => Command::Switch(*list, false),
-                Goto(state) => Command::Goto(*state),
-                Finish => Command::Finish,
-            };
-            m.host.command(command, span);
-            Ok(flow)
+            arguments.evaluate(m, env)?;
+            m.host.command(command(arguments.values(m)), span);
+            Ok(NEXT)
+        })
+    }
+
+    fn order_instances(
+        &mut self,
+        role: RoleId,
+        which: &Option<Vec<Expr>>,
+        command: fn(RoleId, Option<Values>) -> Command,
+        span: Span,
+    ) -> Code<H> {
+        let is_one = which.is_some();
+        self.order(which.as_deref().unwrap_or_default(), span, move |arguments| {
+            command(role, is_one.then_some(arguments))
         })
     }
 

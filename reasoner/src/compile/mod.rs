@@ -26,7 +26,7 @@ pub(crate) use statement::sequence;
 pub(crate) use wide::vec_at;
 
 use crate::fault::Outcome;
-use crate::host::Host;
+use crate::host::{Ending, Host};
 use crate::library::Library;
 use crate::machine::{Code, Env, Machine, code};
 use crate::plan::RuleContext;
@@ -37,9 +37,8 @@ use crate::theory::Theory;
 pub(crate) const NEXT: Word = 0;
 const BREAK: Word = 1;
 const CONTINUE: Word = 2;
-const RETURN: Word = 3;
-/// A routine's guard had no solution.
-pub(crate) const DECLINED: Word = 4;
+/// This and all above it end the routine, and are an [`Ending`].
+pub(crate) const RETURN: Word = 3;
 
 /// Whose code it is.
 #[derive(Clone, Copy, Debug)]
@@ -65,24 +64,22 @@ pub(crate) struct Compiled<H> {
     pub member_width: usize,
     pub member_seqs: Box<[usize]>,
     pub assigns_members: bool,
+    /// Its code gives its result, which is a scalar. Any other is put at `result`.
+    pub gives_word: bool,
     pub result: usize,
     pub result_shape: Shape,
 }
 
 impl<H: Host> Compiled<H> {
-    pub fn of_routine(library: &Library<H>, mode: Mode, id: RoutineId) -> Self {
-        Compiled::of(library, mode, &library.program().routines[id])
-    }
-
     pub fn of(library: &Library<H>, mode: Mode, routine: &tenet_lang::ir::Routine) -> Self {
         let mut compiler = Compiler::new(library, mode, &routine.locals, &routine.parameters);
         let result_shape = compiler.shape(&routine.returns);
         compiler.result = compiler.temp(result_shape.width.max(1));
         let guard = routine.guard.as_ref().map(|guard| compiler.first(guard));
-        let body = compiler.block(&routine.body);
+        let body = compiler.body_of(routine);
         let run = match guard {
             Some(guard) => code(move |m, env| match guard(m, env)? {
-                0 => Ok(DECLINED),
+                0 => Ok(Ending::DECLINED.flow()),
                 _ if m.rehearsing => Ok(NEXT),
                 _ => body(m, env),
             }),
@@ -95,6 +92,7 @@ impl<H: Host> Compiled<H> {
             member_width: member_shape.width,
             member_seqs: member_shape.seqs,
             assigns_members: assigns_any(Node::Routine(routine), members),
+            gives_word: call::gives_word(routine),
             result_shape,
             ..compiler.finish(run)
         }
@@ -130,6 +128,13 @@ impl<H: Host> Operand<H> {
             Operand::Constant(word) => Ok(*word),
             Operand::Slot(slot) => Ok(m.get(*slot)),
             Operand::Attribute(place) => Ok(m.host.mind().appearance.attributes.words()[*place]),
+        }
+    }
+
+    pub fn into_code(self) -> Code<H> {
+        match self {
+            Operand::Code(code) => code,
+            operand => code(move |m, env| operand.get(m, env)),
         }
     }
 }
@@ -182,6 +187,8 @@ pub(crate) struct Compiler<'a, H> {
     size: usize,
     result: usize,
     uses_seqs: bool,
+    /// The functions whose bodies are being compiled in the place of their calls.
+    inlining: Vec<RoutineId>,
     /// The code is inside a condition, so its environment has the knowledge that atoms read.
     pub joining: bool,
     /// Set for a plan that keeps a stratum up to date.
@@ -201,16 +208,22 @@ impl<'a, H: Host> Compiler<'a, H> {
             size: 0,
             result: 0,
             uses_seqs: false,
+            inlining: Vec::new(),
             joining: false,
             rule: None,
         };
-        for local in parameters.iter().copied().chain(0..locals.len()) {
-            if compiler.slots[local] == usize::MAX {
-                let width = compiler.shape(&locals[local].ty).width;
-                compiler.slots[local] = compiler.temp(width);
+        compiler.allocate(parameters);
+        compiler
+    }
+
+    /// Gives a slot to each local that has none, first to `parameters`.
+    fn allocate(&mut self, parameters: &[LocalId]) {
+        for local in parameters.iter().copied().chain(0..self.locals.len()) {
+            if self.slots[local] == usize::MAX {
+                let width = self.shape_of_locals(&[local]).width;
+                self.slots[local] = self.temp(width);
             }
         }
-        compiler
     }
 
     pub fn finish(self, code: Code<H>) -> Compiled<H> {
@@ -222,6 +235,7 @@ impl<'a, H: Host> Compiler<'a, H> {
             member_width: 0,
             member_seqs: Box::default(),
             assigns_members: false,
+            gives_word: false,
             result: self.result,
             result_shape: Shape::default(),
         }

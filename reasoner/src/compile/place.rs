@@ -136,6 +136,30 @@ impl<H: Host> Place<H> {
         Ok((holder, place))
     }
 
+    /// Finds the sequence here, to change it. The place is a local or an attribute.
+    #[inline(always)]
+    pub fn open_seq<'m>(&self, m: &'m mut Machine<H>, env: &Env<H>) -> Outcome<&'m mut Seq> {
+        if self.path.is_empty() { Ok(self.root_seq(m, 0)) } else { self.open_inner_seq(m, env) }
+    }
+
+    #[inline(never)]
+    fn open_inner_seq<'m>(&self, m: &'m mut Machine<H>, env: &Env<H>) -> Outcome<&'m mut Seq> {
+        let address = self.address(m, env)?;
+        self.seq_mut(m, &address, 0)
+    }
+
+    /// Finds the word here, to change it.
+    #[inline(always)]
+    pub fn open_word<'m>(&self, m: &'m mut Machine<H>, env: &Env<H>) -> Outcome<&'m mut Word> {
+        if let [hop] = &self.path[..] {
+            let index = hop.index.get(m, env)?;
+            let seq = self.root_seq(m, 0);
+            return Ok(seq.word_mut(hop.within(seq, index)?));
+        }
+        let address = self.address(m, env)?;
+        self.word_mut(m, &address, 0)
+    }
+
     /// The sequence `extra` places into the value. The place is a local or an attribute.
     #[inline(always)]
     pub fn seq_mut<'m>(&self, m: &'m mut Machine<H>, at: &Address, extra: usize) -> Outcome<&'m mut Seq> {
@@ -205,6 +229,9 @@ impl<H: Host> Place<H> {
 
     /// Code that gives something about the sequence here, without copying it.
     pub fn inspect(self, look: impl Fn(&Seq, &Machine<H>) -> Word + Send + Sync + 'static) -> Code<H> {
+        if let (Root::Attributes, []) = (&self.root, &self.path[..]) {
+            return code::<H>(move |m, _| Ok(look(m.host.mind().appearance.attributes.seq(self.offset), m)));
+        }
         code(move |m, env| {
             let address = self.address(m, env)?;
             self.find(m, env, &address).map(|(holder, place)| look(holder.seq(place), m))

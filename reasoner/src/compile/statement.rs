@@ -2,7 +2,7 @@
 
 use tenet_kb::Word;
 use tenet_lang::Span;
-use tenet_lang::ir::{Expr, Guard, LocalId, Search, Stmt, StmtKind};
+use tenet_lang::ir::{Expr, Guard, Literal, LiteralKind, LocalId, Search, Stmt, StmtKind};
 
 use super::{BREAK, CONTINUE, Compiler, NEXT, Operand, RETURN};
 use crate::fault::{Fault, Outcome};
@@ -30,6 +30,14 @@ pub(crate) fn sequence<H: Host>(steps: Vec<Code<H>>) -> Code<H> {
             }
             Ok(NEXT)
         }),
+    }
+}
+
+/// The bool that is all of a search.
+fn lone_test(search: &Search) -> Option<&Expr> {
+    match &search.condition.literals[..] {
+        [Literal { kind: LiteralKind::Test(test), .. }] if search.by.is_empty() => Some(test),
+        _ => None,
     }
 }
 
@@ -106,6 +114,7 @@ impl<H: Host> Compiler<'_, H> {
     fn guard(&mut self, guard: &Guard) -> Operand<H> {
         match guard {
             Guard::Bool(test) => self.test(test),
+            Guard::First(search) if let Some(test) = lone_test(search) => self.test(test),
             Guard::First(search) => Operand::Code(self.first(search)),
         }
     }

@@ -14,6 +14,26 @@ use crate::roster::{NONE, THE_WORLD};
 use crate::theory::Theory;
 use crate::values::Values;
 
+/// Where the changes to a table of stored facts are noted.
+struct Log<'a> {
+    delta: Option<&'a mut Delta>,
+    traced: Option<&'a mut Vec<(Values, bool)>>,
+    timing_changed: &'a mut bool,
+}
+
+impl Log<'_> {
+    #[inline]
+    fn note(&mut self, row: &[Word], held: bool) {
+        *self.timing_changed |= Stamp::split(row).1.until != FOREVER;
+        if let Some(delta) = &mut self.delta {
+            delta.note(row, held);
+        }
+        if let Some(traced) = &mut self.traced {
+            traced.push((Values::of_words(row), held));
+        }
+    }
+}
+
 impl<H: Host> Machine<H> {
     /// Stores a fact in the running agent's knowledge.
     pub fn store(
@@ -27,7 +47,7 @@ impl<H: Host> Machine<H> {
         self.store_in(library, library.theory(self.agent_type()), predicate, fact, stamp, span)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn store_in(
         &mut self,
         library: &Library<H>,
@@ -44,16 +64,16 @@ impl<H: Host> Machine<H> {
             return Ok(());
         }
         let (slot, shape) = place.stored.as_ref().ok_or_else(|| kept_by_the_kernel(span))?;
-        self.change_stored(library, theory, *slot, |table, changed| {
-            table.store(shape, fact, stamp, &mut *changed);
+        self.change_stored(library, theory, *slot, |table, mut log| {
+            table.store(shape, fact, stamp, |row, held| log.note(row, held));
             if stamp.until <= stamp.at {
-                table.expire(stamp.at, changed);
+                table.expire(stamp.at, |row, held| log.note(row, held));
             }
         })?;
         self.check_size(self.host.mind().beliefs.knowledge.table(*slot).rows().len(), span)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn forget_in(
         &mut self,
         library: &Library<H>,
@@ -63,7 +83,9 @@ impl<H: Host> Machine<H> {
         values: &[Word],
     ) -> Outcome<()> {
         let Some(slot) = theory.stored(predicate) else { return Ok(()) };
-        self.change_stored(library, theory, slot, |table, changed| table.forget(pattern, values, changed))
+        self.change_stored(library, theory, slot, |table, mut log| {
+            table.forget(pattern, values, |row, held| log.note(row, held))
+        })
     }
 
     /// Removes the stored facts whose words at the places `given` are `values`.
@@ -106,7 +128,9 @@ impl<H: Host> Machine<H> {
         let (theory, now, mut expired) = (library.theory(self.agent_type()), self.now, false);
         for slot in 0..self.host.mind().beliefs.knowledge.tables().len() {
             if self.host.mind().beliefs.knowledge.table(slot).next_expiry() <= now {
-                self.change_stored(library, theory, slot, |table, changed| table.expire(now, changed))?;
+                self.change_stored(library, theory, slot, |table, mut log| {
+                    table.expire(now, |row, held| log.note(row, held))
+                })?;
                 expired = true;
             }
         }
@@ -115,29 +139,37 @@ impl<H: Host> Machine<H> {
         Ok(expired)
     }
 
-    #[inline]
+    #[inline(always)]
     fn change_stored(
         &mut self,
         library: &Library<H>,
         theory: &Theory,
         slot: Slot,
-        change: impl FnOnce(&mut Table, &mut dyn FnMut(&[Word], bool)),
+        change: impl FnOnce(&mut Table, Log<'_>),
     ) -> Outcome<()> {
         if slot >= self.host.mind().beliefs.knowledge.tables().len() {
-            self.host.mind_mut().beliefs = library.completed(self.agent_type(), &self.host.mind().beliefs);
+            self.carry_everything(library);
         }
-        let (info, mut traced) = (&theory.tables[slot], Vec::new());
-        let (logged, tracing, work) = (info.is_followed(), self.tracing, self.work.get_or_insert_default());
-        change(self.host.mind_mut().beliefs.knowledge.table_mut(slot), &mut |row, held| {
-            self.timing_changed |= Stamp::split(row).1.until != FOREVER;
-            if logged {
-                work.delta(slot, row.len()).note(row, held);
-            }
-            if tracing {
-                traced.push(Output::Stored { predicate: info.predicate, row: Values::of_words(row), held });
-            }
-        });
-        traced.into_iter().try_for_each(|output| self.host.emit(output, Span::default()))
+        let (info, work) = (&theory.tables[slot], self.work.get_or_insert_default());
+        let log = Log {
+            delta: info.is_followed().then(|| work.delta(slot, info.width)),
+            traced: self.tracing.then_some(&mut self.traced),
+            timing_changed: &mut self.timing_changed,
+        };
+        change(self.host.mind_mut().beliefs.knowledge.table_mut(slot), log);
+        if self.tracing { self.emit_traced(info.predicate) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn carry_everything(&mut self, library: &Library<H>) {
+        self.host.mind_mut().beliefs = library.completed(self.agent_type(), &self.host.mind().beliefs);
+    }
+
+    #[cold]
+    fn emit_traced(&mut self, predicate: PredicateId) -> Outcome<()> {
+        self.traced.drain(..).try_for_each(|(row, held)| {
+            self.host.emit(Output::Stored { predicate, row, held }, Span::default())
+        })
     }
 
     /// Sets a fact that the kernel keeps, if the running agent reads such.

@@ -30,12 +30,14 @@ impl<'a, H: Host> Evaluation<'a, H> {
             return Ok(true);
         }
         let changes: usize = stratum.inputs.iter().map(|&slot| self.work.deltas[slot].len()).sum();
-        let size = self.size_of(stratum);
-        if stratum.only_whole || (changes > FEW_CHANGES && changes > size / 4) {
+        if stratum.only_whole || (changes > FEW_CHANGES && changes > self.size_of(stratum) / 4) {
             return Ok(false);
         }
         let all_plans = self.library.plans(self.agent_type, id);
-        let budget = self.m.effort + 4096 + 8 * (size + 64 * changes) as u64;
+        // The inputs' sizes would cost a look at each, so they count only when there are many changes.
+        let size =
+            if changes > FEW_CHANGES { self.size_of(stratum) } else { self.len(stratum.outputs[0].slot) };
+        let budget = self.m.effort + 65_536 + 8 * (size + 64 * changes) as u64;
         let task = Task { stratum, plans: all_plans.change(self.library, self.agent_type, stratum), budget };
         if stratum.recursive {
             self.update_recursive(&task, all_plans.bulk(self.library, self.agent_type, stratum))?;
@@ -174,8 +176,10 @@ impl<'a, H: Host> Evaluation<'a, H> {
     /// Past the budget it says yes without looking.
     #[inline]
     fn can_derive(&mut self, task: &Task<'_, H>, output: usize, row: &[Word]) -> Outcome<bool> {
-        for plan in &task.plans.checks[output] {
-            if plan.run(self.m, &env!(self, None), [row].into_iter(), task.budget)? {
+        for (plan, stored) in &task.plans.checks[output] {
+            if stored.is_none_or(|slot| self.len(slot) > 0)
+                && plan.run(self.m, &env!(self, None), [row].into_iter(), task.budget)?
+            {
                 return Ok(true);
             }
         }

@@ -41,7 +41,7 @@ pub(crate) struct Workspace {
 type PastRows = RefCell<Vec<(Slot, Option<Order>, Rows)>>;
 
 impl Workspace {
-    #[inline]
+    #[inline(always)]
     pub(super) fn delta(&mut self, slot: Slot, width: usize) -> &mut Delta {
         if self.deltas.len() <= slot {
             self.grow(slot + 1);
@@ -95,7 +95,7 @@ pub(crate) struct Past<'a> {
 }
 
 impl<'a> Past<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(work: &'a Workspace, theory: &Theory, now: Word) -> Self {
         let earlier_sightings = !work.deltas[theory.sightings].is_empty();
         Past {
@@ -106,25 +106,30 @@ impl<'a> Past<'a> {
         }
     }
 
-    /// A table's earlier rows, if it has changed.
-    #[inline]
-    pub fn rows(&self, channel: Slot, table: &Table, order: Option<&Order>) -> Option<Rows> {
-        let delta = Some(&self.deltas[channel]).filter(|delta| !delta.is_empty())?;
+    #[inline(always)]
+    pub fn has_changed(&self, channel: Slot) -> bool {
+        !self.deltas[channel].is_empty()
+    }
+
+    /// The earlier rows of a table that has changed.
+    pub fn rows(&self, channel: Slot, table: &Table, order: Option<&Order>) -> Rows {
         let mut cache = self.cache.borrow_mut();
         let known = cache.iter().position(|(slot, other, _)| *slot == channel && other.as_ref() == order);
         let index = known.unwrap_or_else(|| {
-            cache.push((channel, order.cloned(), table.before(delta, order)));
+            cache.push((channel, order.cloned(), table.before(&self.deltas[channel], order)));
             cache.len() - 1
         });
-        Some(cache[index].2.clone())
+        cache[index].2.clone()
     }
 }
 
 /// Empties a batch for each of these widths, keeping the memory.
-#[inline]
+#[inline(always)]
 pub(super) fn reset_all(batches: &mut Vec<Batch>, widths: impl ExactSizeIterator<Item = usize>) {
     if batches.len() < widths.len() {
         batches.resize_with(widths.len(), Batch::default);
     }
-    batches.iter_mut().zip(widths).for_each(|(batch, width)| batch.reset(width));
+    for (batch, width) in batches.iter_mut().zip(widths) {
+        batch.reset(width);
+    }
 }

@@ -223,7 +223,14 @@ impl Unpack {
     /// Says whether the row fits.
     #[inline(always)]
     pub fn apply<H: Host>(&self, m: &mut crate::Machine<H>, row: &[tenet_kb::Word]) -> bool {
-        self.binds.iter().for_each(|&(place, slot)| m.set(slot, row[place]));
-        self.checks.iter().all(|&(place, slot)| m.get(slot) == row[place])
+        for &(place, slot) in &self.binds {
+            m.set(slot, row[place]);
+        }
+        for &(place, slot) in &self.checks {
+            if m.get(slot) != row[place] {
+                return false;
+            }
+        }
+        true
     }
 }

@@ -27,7 +27,7 @@ pub(crate) struct Plan<H> {
 impl<H: Host> Plan<H> {
     /// Runs the join from each row, until it stops or the machine's effort passes `budget`. Gives whether
     /// either happened.
-    #[inline]
+    #[inline(always)]
     pub fn run<'r>(
         &self,
         m: &mut Machine<H>,
@@ -65,8 +65,8 @@ pub(crate) struct ChangePlans<H> {
     /// From a row that a slot gained or lost, to the heads that it helps to derive.
     pub direct: Vec<(Slot, Plan<H>)>,
     pub indirect: Vec<Indirect<H>>,
-    /// By output, from a head: these stop if they can derive it.
-    pub checks: Vec<Vec<Plan<H>>>,
+    /// By output, from a head: these stop if they can derive it. One that copies stored facts has their table.
+    pub checks: Vec<Vec<(Plan<H>, Option<Slot>)>>,
 }
 
 /// For a change that can both add and remove solutions: in a `not`, an aggregate, an appearance or the clock.
@@ -216,7 +216,12 @@ impl<'a, H: Host> Planning<'a, H> {
     }
 
     fn add_changes(&self, plans: &mut ChangePlans<H>) {
-        plans.checks[self.output()].push(self.whole_from(&self.clause.head, Ending::Stop));
+        let stored = self
+            .library
+            .theory(self.agent_type)
+            .stored(self.clause.rule.predicate)
+            .filter(|_| self.clause.is_copy);
+        plans.checks[self.output()].push((self.whole_from(&self.clause.head, Ending::Stop), stored));
         for entry in self.entries() {
             let slot = match entry.change {
                 Change::Fact(atom) => self.compiler().channel_of(atom),

@@ -6,6 +6,7 @@ use tenet_lang::ir::{Atom, LocalId, Source, Term, WORLD};
 use super::chain::Unpack;
 use super::{GO_ON, Link, STOP};
 use crate::compile::Compiler;
+use crate::evaluate::Past;
 use crate::fault::Outcome;
 use crate::host::{Host, Lens};
 use crate::machine::{Code, Env, Machine, code};
@@ -97,20 +98,34 @@ impl Scan {
         m: &mut Machine<H>,
         env: &Env<H>,
         key: &[Word],
-        read: impl FnOnce(&mut Machine<H>, &Rows) -> Outcome,
+        read: impl Fn(&mut Machine<H>, &Rows) -> Outcome,
     ) -> Outcome {
-        let mut held = None;
-        let rows = match &self.origin {
-            Origin::Own(slot) if env.past.is_none() => env.own.table(*slot).ordered(self.order.as_ref()),
-            _ => match self.other_rows(m, env, key, &mut held)? {
-                Some(rows) => rows,
-                None => return Ok(GO_ON),
-            },
-        };
-        read(m, rows)
+        match &self.origin {
+            Origin::Own(slot) if self.changed_since(env).is_none() => {
+                read(m, env.own.table(*slot).ordered(self.order.as_ref()))
+            }
+            _ => self.with_other_rows(m, env, key, &read),
+        }
     }
 
     #[inline(never)]
+    fn with_other_rows<H: Host>(
+        &self,
+        m: &mut Machine<H>,
+        env: &Env<H>,
+        key: &[Word],
+        read: &dyn Fn(&mut Machine<H>, &Rows) -> Outcome,
+    ) -> Outcome {
+        let mut held = None;
+        self.other_rows(m, env, key, &mut held)?.map_or(Ok(GO_ON), |rows| read(m, rows))
+    }
+
+    /// The past and the channel, if the scan is of the past and the table has changed since.
+    #[inline(always)]
+    fn changed_since<'e, H>(&self, env: &Env<'e, H>) -> Option<(&'e Past<'e>, Slot)> {
+        env.past.zip(self.channel).filter(|(past, channel)| past.has_changed(*channel))
+    }
+
     fn other_rows<'r, H: Host>(
         &self,
         m: &mut Machine<H>,
@@ -144,8 +159,8 @@ impl Scan {
         env: &Env<H>,
         held: &'r mut Option<Rows>,
     ) -> &'r Rows {
-        match env.past.zip(self.channel).and_then(|(past, channel)| past.rows(channel, table, order)) {
-            Some(rows) => held.insert(rows),
+        match self.changed_since(env) {
+            Some((past, channel)) => held.insert(past.rows(channel, table, order)),
             None => table.ordered(order),
         }
     }
@@ -174,21 +189,27 @@ impl Scan {
 
     #[inline(always)]
     pub fn run<H: Host>(&self, m: &mut Machine<H>, env: &Env<H>, key: &[Word], next: &Code<H>) -> Outcome {
-        self.with_rows(m, env, key, |m, rows| {
-            m.effort += 1;
-            let mut scan = rows.starting_at(key);
-            while let Some(row) = scan.next().filter(|row| tenet_kb::same_words(key, row)) {
+        self.with_rows(
+            m,
+            env,
+            key,
+            #[inline(always)]
+            |m, rows| {
                 m.effort += 1;
-                if self.unpack.apply(m, row) {
-                    let flow = next(m, env)?;
-                    // Without a variable to bind, further rows would only repeat this solution.
-                    if flow == STOP || self.unpack.binds.is_empty() {
-                        return Ok(flow);
+                let mut scan = rows.starting_at(key);
+                while let Some(row) = scan.next().filter(|row| tenet_kb::same_words(key, row)) {
+                    m.effort += 1;
+                    if self.unpack.apply(m, row) {
+                        let flow = next(m, env)?;
+                        // Without a variable to bind, further rows would only repeat this solution.
+                        if flow == STOP || self.unpack.binds.is_empty() {
+                            return Ok(flow);
+                        }
                     }
                 }
-            }
-            Ok(GO_ON)
-        })
+                Ok(GO_ON)
+            },
+        )
     }
 
     pub fn link<H: Host>(self) -> Link<H> {
