@@ -21,7 +21,7 @@ impl Simulation {
             .ok_or_else(|| refuse(format!("there is no event `{event}`")))?;
         if arguments.len() != declared.fields.len() {
             let (wanted, given) = (declared.fields.len(), arguments.len());
-            return Err(refuse(format!("`{event}` takes {wanted} arguments, not {given}")));
+            return Err(refuse(format!("{given} values were given for the {wanted} of `{event}`")));
         }
         if at <= self.now() {
             return Err(refuse(format!("`{event}` cannot arrive at {at}, which is not in the future")));

@@ -1,6 +1,6 @@
 //! The engine under test, through its public interface. Whatever goes wrong comes back as a message.
 
-use tenet_kernel::{AgentId, Blueprint, Bound, Data, Failure, Halt, Happening, Limits, Question, Settings};
+use tenet_kernel::{AgentId, Blueprint, Bound, Data, Failure, Happening, Limits, Question, Settings};
 use tenet_kernel::{Simulation, Tag, Time, Value};
 use tenet_lang::{Diagnostic, MemoryFiles, Model, Options, Sources};
 
@@ -54,14 +54,14 @@ impl Engine {
     }
 
     /// Runs the next instant, or else moves the clock to `until`, and gives the logs.
-    pub fn run_instant(&mut self, until: i64) -> Checked<(Halt, Vec<Log>)> {
+    pub fn run_instant(&mut self, until: i64) -> Checked<Vec<Log>> {
         let (bound, mut logs) = (Bound { instants: 1, ..Bound::until(Some(Time(until))) }, Vec::new());
         let halt = self.simulation.run(bound, &mut |record| {
             if let Happening::Log(text) = record.happening {
                 logs.push(Log { tag: record.tag, agent: record.agent, text });
             }
         });
-        Ok((halt.map_err(|failure| self.explain(failure))?, logs))
+        halt.map(|_| logs).map_err(|failure| self.explain(failure))
     }
 }
 

@@ -177,7 +177,7 @@ impl Run {
         let at = self.engine.simulation.now().0 + SECOND;
         self.engine.send(event, &arguments, "map", at)?;
         while self.engine.simulation.now().0 < at {
-            self.engine.run_instant(at)?.1.iter().try_for_each(|log| self.fire(&log.text))?;
+            self.engine.run_instant(at)?.iter().try_for_each(|log| self.fire(&log.text))?;
         }
         Ok(())
     }

@@ -4,6 +4,7 @@
 //! then, and for observers alone. `PROPTEST_CASES` sets the number of cases of each test, `PROPTEST_RNG_SEED`
 //! picks others, and `--nocapture` shows how much was compared. A failure shrinks, and prints its model.
 
+mod corners;
 mod dice;
 mod engine;
 mod expected;
@@ -67,7 +68,7 @@ fn rules_follow_agents_and_the_world() {
 }
 
 #[test]
-fn near_finds_what_trying_all_pairs_finds() {
+fn spatial_indexes_find_what_trying_all_pairs_finds() {
     check_cases(24, generate::crowd);
 }
 

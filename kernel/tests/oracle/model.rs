@@ -100,6 +100,8 @@ pub enum Literal {
     Or(Vec<Variable>, Vec<Vec<Literal>>),
     Compare(Comparison, Expr, Expr),
     Bind(Variable, Expr),
+    /// Binds a quotient behind a test of the divisor, which must keep the error away.
+    Quotient(Variable, Expr, Expr),
     Range(Variable, Expr, Expr, bool),
     /// `now` against some seconds after a stamp or the start.
     Clock(Comparison, Option<Variable>, Expr),

@@ -174,6 +174,11 @@ impl Search<'_> {
             Literal::Bind(variable, value) => {
                 self.value(value, bound).into_iter().for_each(|value| unify(bound, *variable, value, visit));
             }
+            Literal::Quotient(variable, dividend, divisor) => {
+                let operands = self.value(dividend, bound).zip(self.value(divisor, bound));
+                let quotient = operands.and_then(|(a, b)| a.checked_div(b));
+                quotient.into_iter().for_each(|value| unify(bound, *variable, value, visit));
+            }
             Literal::Range(variable, from, to, inclusive) => {
                 if let (Some(from), Some(to)) = (self.value(from, bound), self.value(to, bound)) {
                     (from..to + i64::from(*inclusive))

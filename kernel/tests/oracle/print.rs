@@ -22,7 +22,6 @@ pub fn join<T>(items: impl IntoIterator<Item = T>, show: impl FnMut(T) -> String
     items.into_iter().map(show).collect::<Vec<_>>().join(", ")
 }
 
-/// The name of a variable shows in the text, and so does anything that a top-level rule may not read.
 pub fn mentions(text: &str, variable: Variable) -> bool {
     text.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == format!("V{variable}"))
 }
@@ -103,6 +102,9 @@ impl Printer {
                 format!("{} {} {}", self.expr(left), sign(how), self.expr(right))
             }
             Literal::Bind(variable, value) => format!("V{variable} = {}", self.expr(value)),
+            Literal::Quotient(variable, dividend, divisor) => {
+                format!("{0} != 0, V{variable} = {1} / {0}", self.expr(divisor), self.expr(dividend))
+            }
             Literal::Range(variable, from, to, inclusive) => {
                 format!(
                     "V{variable} in {}..{}{}",
@@ -195,6 +197,10 @@ impl Case {
                 Reading::List => {
                     let inside = self.readers.iter().filter(|inner| inner.reading == Reading::When(Some(id)));
                     let inside: String = inside.map(Reader::whens).collect();
+                    let inside = match reader.shuffle % 2 {
+                        0 => inside,
+                        _ => format!("initial behavior B{id} {{ state S {{ {inside} }} }}"),
+                    };
                     members.push(format!("list L{id} while {condition} {{ {inside} }}"));
                     members.push(format!("on activate L{id} {{ log \"+ {id}\"; }}"));
                     members.push(format!("on deactivate L{id} {{ log \"- {id}\"; }}"));

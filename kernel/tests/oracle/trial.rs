@@ -110,7 +110,7 @@ impl<'c> Run<'c> {
         questions: &[Question],
         tally: &mut Tally,
     ) -> Checked {
-        let (_, logs) = self.engine.run_instant(until)?;
+        let logs = self.engine.run_instant(until)?;
         self.expected.reason_at(self.now());
         let mut looks = self.expected.carry_out(orders);
         if !orders.is_empty() {

@@ -179,6 +179,10 @@ impl Writer<'_> {
                 Literal::Bind(self.fresh(Type::Int), value)
             }
             15 => self.range(),
+            18 if let Some(divisor) = self.known(Type::Int) => {
+                let dividend = self.int();
+                Literal::Quotient(self.fresh(Type::Int), dividend, Expr::Variable(divisor))
+            }
             16..18 if self.reads_clock => self.clock(literals),
             _ => self.source(),
         };
@@ -206,11 +210,18 @@ impl Writer<'_> {
         Literal::Range(variable, self.bounded(from), self.bounded(to), self.dice.percent(50))
     }
 
+    /// A mote's own copy of a relation with rules does not tell stored facts from derived ones.
+    fn has_stamps(&self, id: usize) -> bool {
+        !self.predicates[id].is_relation || self.predicates[id].layer == 0 || self.has_sight()
+    }
+
     fn clock(&mut self, literals: &mut Vec<Literal>) -> Literal {
         let (how, mut since) = (self.dice.pick(&[Less, AtMost, Greater, AtLeast]), None);
         if self.dice.percent(40) {
             let mut stamped = self.atom(true);
-            if let Literal::Atom(atom) = &mut stamped {
+            if let Literal::Atom(atom) = &mut stamped
+                && self.has_stamps(atom.predicate)
+            {
                 since = Some(self.fresh(Type::Time));
                 atom.stamp = since;
             }

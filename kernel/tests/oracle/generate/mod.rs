@@ -3,6 +3,7 @@
 mod condition;
 mod crowd;
 mod paths;
+mod reminders;
 mod script;
 
 use condition::{Place, Writer};
@@ -79,6 +80,9 @@ impl<'d> Builder<'d> {
             self.layer += 1;
             (first..self.case.predicates.len()).for_each(|id| self.add_readers_of(id));
             (0..self.dice.below(3)).for_each(|_| self.add_random_reader(home));
+        }
+        if self.plan.homes.contains(&Home::Mote) && self.dice.percent(5) {
+            self.add_reminders();
         }
         let steps = self.dice.between(6, 14);
         self.add_steps(steps);
