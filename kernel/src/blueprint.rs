@@ -29,9 +29,12 @@ pub(crate) struct Plans {
 #[derive(Default)]
 struct Settled {
     until: Option<Time>,
-    /// By group: each column's attribute, with its value for each agent.
-    columns: Vec<Vec<(AttributeId, Vec<Values>)>>,
+    /// By group.
+    columns: Vec<Vec<Column>>,
 }
+
+/// An attribute that a file sets, with its value for each agent whose cell is not blank.
+type Column = (AttributeId, Vec<Option<Values>>);
 
 impl Blueprint {
     pub fn new(program: Arc<Program>, data: &Data, limits: Limits) -> Result<Blueprint, Diagnostic> {
@@ -161,24 +164,23 @@ impl Plans {
         lessons.collect()
     }
 
-    fn columns(
-        &self,
-        group: &Group,
-        sheet: Option<&Sheet>,
-    ) -> Result<Vec<(AttributeId, Vec<Values>)>, Diagnostic> {
+    fn columns(&self, group: &Group, sheet: Option<&Sheet>) -> Result<Vec<Column>, Diagnostic> {
         let (GroupSize::Rows(file), Some(sheet)) = (&group.size, sheet) else { return Ok(Vec::new()) };
         let attributes = &self.library.program().agent_types[group.agent_type].attributes;
         let columns = sheet.columns.iter().enumerate().filter_map(|(column, name)| {
             let id = attributes.iter().position(|attribute| attribute.name == *name)?;
-            let cells = (0..sheet.lines.len())
-                .map(|row| sheet.cell(&self.library.names, file, row, column, &attributes[id].ty));
+            let cells = (0..sheet.lines.len()).map(|row| {
+                let is_given = !sheet.blanks.contains(&(row * sheet.columns.len() + column));
+                is_given
+                    .then(|| sheet.cell(&self.library.names, file, row, column, &attributes[id].ty))
+                    .transpose()
+            });
             Some(cells.collect::<Result<_, _>>().map(|cells| (id, cells)))
         });
         columns.collect()
     }
 
-    /// The attributes that a group's file sets, each with its value for every agent.
-    pub fn columns_of(&self, group: usize) -> &[(AttributeId, Vec<Values>)] {
+    pub fn columns_of(&self, group: usize) -> &[Column] {
         self.settled.get().map_or(&[], |settled| &settled.columns[group])
     }
 

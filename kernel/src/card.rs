@@ -164,7 +164,9 @@ impl State {
             }
             What::Ask { .. } => Pending::Ask { from },
             What::Wake => Pending::Wake,
-            What::Start | What::Relation { .. } | What::Truth { .. } | What::Sighted(_) => return None,
+            What::Start | What::Relation { .. } | What::Truth { .. } | What::Sighted(_) | What::CatchUp => {
+                return None;
+            }
         })
     }
 }

@@ -19,6 +19,8 @@ pub struct Sheet {
     pub columns: Vec<Name>,
     /// Row after row.
     pub cells: Vec<Value>,
+    /// The places among `cells` that hold nothing, so that their attributes take their defaults.
+    pub blanks: BTreeSet<usize>,
     /// The line of its file on which each row starts.
     pub lines: Vec<u64>,
 }

@@ -47,7 +47,8 @@ impl Simulation {
         if agent != THE_WORLD {
             let (group, index) = library.names.roster().place_in_group(agent);
             for (attribute, cells) in plans.columns_of(group) {
-                m.set_attribute(library, *attribute, &cells[index as usize]);
+                let Some(cell) = &cells[index as usize] else { continue };
+                m.set_attribute(library, *attribute, cell);
                 given.insert(*attribute);
             }
             for &(attribute, routine) in &library.program().groups[group].values {
@@ -70,7 +71,7 @@ impl Simulation {
         m.publish(library).map(drop)
     }
 
-    fn introduce_relations(&mut self, plans: &Plans) -> Result<(), Failure> {
+    pub(crate) fn introduce_relations(&mut self, plans: &Plans) -> Result<(), Failure> {
         let (library, truth) = (&plans.library, self.machine.host.truth().clone());
         for &relation in &plans.kinds[WORLD].relations {
             for row in truth.table(library.theory(WORLD).visible(relation)).rows().iter() {

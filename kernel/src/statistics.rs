@@ -6,4 +6,5 @@ mod sketch;
 mod tally;
 
 pub use gauge::Gauge;
-pub use tally::Tally;
+pub use sketch::Sketch;
+pub use tally::{Kept, Tally};

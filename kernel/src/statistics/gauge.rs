@@ -1,19 +1,17 @@
 //! The summary of a level that changes over time.
 
-use serde::{Deserialize, Serialize};
-
 /// A level, starting at zero, with its extremes and its mean over time. A level that is replaced within
 /// the instant in which it was set was never held, and counts for nothing.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Gauge {
-    since: i64,
-    level: f64,
-    level_since: i64,
+    pub since: i64,
+    pub level: f64,
+    pub level_since: i64,
     /// The integral of the earlier levels, over nanoseconds.
-    area: f64,
+    pub area: f64,
     /// The extremes of the earlier levels.
-    least: f64,
-    greatest: f64,
+    pub least: f64,
+    pub greatest: f64,
 }
 
 impl Gauge {

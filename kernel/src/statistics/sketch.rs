@@ -3,8 +3,6 @@
 //! A value's own bits name its counter, so counting takes no logarithm. Rounding moves a normal float by
 //! at most 0.4%, and leaves zero and the integers up to 256 as they are.
 
-use serde::{Deserialize, Serialize};
-
 const KEPT_BITS: u32 = 7;
 const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - 1 - KEPT_BITS;
 /// A page has the counters of one sign and exponent.
@@ -12,7 +10,7 @@ const PAGE: usize = 1 << KEPT_BITS;
 const PAGES: usize = 1 << (u64::BITS - DROPPED_BITS - KEPT_BITS);
 const ABSENT: u16 = u16::MAX;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Sketch {
     /// For each sign and exponent, which page of `counts` is its own.
     directory: Vec<u16>,
@@ -26,14 +24,31 @@ impl Sketch {
         sketch
     }
 
+    /// The inverse of [`Self::counted`].
+    pub fn of_counted(counted: &[(f64, u64)]) -> Self {
+        let mut sketch = Self::of(&[]);
+        counted.iter().for_each(|&(value, count)| sketch.add(value, count));
+        sketch
+    }
+
+    /// Each rounded value that has been seen, and how often.
+    pub fn counted(&self) -> impl Iterator<Item = (f64, u64)> {
+        (0..PAGES).flat_map(|page| self.counters(page)).filter(|&(_, count)| count > 0)
+    }
+
     #[inline]
     pub fn record(&mut self, value: f64) {
+        self.add(value, 1);
+    }
+
+    #[inline]
+    fn add(&mut self, value: f64, count: u64) {
         let rounded = (value.to_bits().wrapping_add(1 << (DROPPED_BITS - 1)) >> DROPPED_BITS) as usize;
         let page = &mut self.directory[rounded / PAGE];
         if *page == ABSENT {
             *page = add_page(&mut self.counts);
         }
-        self.counts[usize::from(*page) * PAGE + rounded % PAGE] += 1;
+        self.counts[usize::from(*page) * PAGE + rounded % PAGE] += count;
     }
 
     /// The rounded value that has `rank` others before it in ascending order.

@@ -1,33 +1,31 @@
 //! The summary of a series of observations.
 
-use serde::{Deserialize, Serialize};
-
 use super::sketch::Sketch;
 
 /// Up to this many values are kept as they are.
 const EXACT: usize = 1024;
 
 /// The count, moments, extremes and quantiles of finite values.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tally {
-    count: u64,
-    sum: f64,
-    min: f64,
-    max: f64,
+    pub count: u64,
+    pub sum: f64,
+    pub min: f64,
+    pub max: f64,
     /// The variance comes from offsets to the first value, so that values far from zero do not drown it.
-    first: f64,
-    offsets: f64,
-    squared_offsets: f64,
-    values: Values,
+    pub first: f64,
+    pub offsets: f64,
+    pub squared_offsets: f64,
+    pub values: Kept,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-enum Values {
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kept {
     Exact(Vec<f64>),
     Rounded(Sketch),
 }
 
-impl Default for Values {
+impl Default for Kept {
     fn default() -> Self {
         Self::Exact(Vec::new())
     }
@@ -38,8 +36,8 @@ impl Tally {
     #[inline]
     pub fn record(&mut self, value: f64) {
         match &mut self.values {
-            Values::Rounded(sketch) => sketch.record(value),
-            Values::Exact(_) => self.keep_exactly(value),
+            Kept::Rounded(sketch) => sketch.record(value),
+            Kept::Exact(_) => self.keep_exactly(value),
         }
         let offset = value - self.first;
         self.count += 1;
@@ -55,10 +53,10 @@ impl Tally {
         if self.count == 0 {
             (self.first, self.min, self.max) = (value, value, value);
         }
-        if let Values::Exact(values) = &mut self.values {
+        if let Kept::Exact(values) = &mut self.values {
             values.push(value);
             if values.len() > EXACT {
-                self.values = Values::Rounded(Sketch::of(values));
+                self.values = Kept::Rounded(Sketch::of(values));
             }
         }
     }
@@ -109,10 +107,10 @@ impl Tally {
         match &self.values {
             _ if rank == 0 => self.min(),
             _ if rank + 1 >= self.count => self.max(),
-            Values::Exact(values) => {
+            Kept::Exact(values) => {
                 Some(*values.clone().select_nth_unstable_by(rank as usize, f64::total_cmp).1)
             }
-            Values::Rounded(sketch) => sketch.value_at(rank).map(|value| self.within_extremes(value)),
+            Kept::Rounded(sketch) => sketch.value_at(rank).map(|value| self.within_extremes(value)),
         }
     }
 
@@ -193,15 +191,5 @@ mod tests {
     fn quantiles_of_extreme_values_are_finite() {
         let tally = tally_of([f64::MIN, f64::MAX].repeat(1000));
         assert_eq!([0.25, 0.5, 0.75].map(|q| tally.quantile(q)), [f64::MIN, 0.0, f64::MAX].map(Some));
-    }
-
-    #[test]
-    fn a_saved_tally_is_small_and_comes_back_whole() {
-        for (count, most_bytes) in [(0, 64), (10, 160), (200_000, 32_000)] {
-            let tally = tally_of((0..count).map(f64::from));
-            let bytes = postcard::to_allocvec(&tally).unwrap();
-            assert!(bytes.len() <= most_bytes, "{} bytes for {count} values", bytes.len());
-            assert_eq!(postcard::from_bytes(&bytes), Ok(tally));
-        }
     }
 }

@@ -223,7 +223,11 @@ impl<H: Host> Machine<H> {
 }
 
 /// Code that takes a `when`'s parameters, and whose result is the keys of its `by`.
-fn compile_keys<H: Host>(library: &Library<H>, agent_type: usize, handler: HandlerId) -> Compiled<H> {
+pub(super) fn compile_keys<H: Host>(
+    library: &Library<H>,
+    agent_type: usize,
+    handler: HandlerId,
+) -> Compiled<H> {
     let handler = &library.program().agent_types[agent_type].handlers[handler];
     let routine = &library.program().routines[handler.routine];
     let by = if let ir::Trigger::When { search, .. } = &handler.trigger { &search.by[..] } else { &[] };
