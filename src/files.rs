@@ -5,15 +5,13 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use tenet_lang::diagnostic::did_you_mean;
-use tenet_lang::ir::{DataFile, GroupSize, Program};
+use tenet_lang::ir::{DataFile, Program};
 use tenet_lang::syntax::limits::MAX_FILE_BYTES;
 use tenet_lang::{Files, SourceFile};
 
-/// Reads source files from the file system, and remembers which.
-#[derive(Debug, Default)]
-pub struct Disk {
-    pub paths: Vec<PathBuf>,
-}
+/// Reads source files from the file system.
+#[derive(Debug)]
+pub struct Disk;
 
 impl Files for Disk {
     fn read(&mut self, importer: Option<&str>, path: &str) -> Result<SourceFile, String> {
@@ -24,11 +22,10 @@ impl Files for Disk {
             ));
         }
         let path = importer.map_or_else(|| path.into(), |importer| beside(importer, path));
-        let text = read_text(&path)?;
+        let text = read_limited(&path, MAX_FILE_BYTES, "source file")?;
         // A pipe has no canonical path.
         let identity = fs::canonicalize(&path).unwrap_or_else(|_| path.clone());
         let name = path.display().to_string();
-        self.paths.push(path);
         Ok(SourceFile { identity: identity.display().to_string(), name, text })
     }
 }
@@ -41,15 +38,6 @@ pub fn beside(writer: &str, path: &str) -> PathBuf {
 /// Where a data file is.
 pub fn data_path(program: &Program, file: &DataFile) -> PathBuf {
     beside(program.sources.location(file.span).name, &file.path)
-}
-
-/// Where all the data files of a program are.
-pub fn data_paths(program: &Program) -> impl Iterator<Item = PathBuf> {
-    let of_groups = program.groups.iter().filter_map(|group| match &group.size {
-        GroupSize::Rows(file) => Some(file),
-        _ => None,
-    });
-    program.loads.iter().map(|load| &load.file).chain(of_groups).map(|file| data_path(program, file))
 }
 
 /// What went wrong, in words fit for the end of a sentence.
@@ -73,14 +61,15 @@ pub fn unreadable(path: &Path, error: &io::Error) -> String {
     }
 }
 
-fn read_text(path: &Path) -> Result<String, String> {
+/// The text of a `kind` of file that has at most `limit` bytes.
+pub(crate) fn read_limited(path: &Path, limit: usize, kind: &str) -> Result<String, String> {
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| unreadable(path, &error))?;
-    if bytes.len() > MAX_FILE_BYTES {
-        let (name, limit) = (path.display(), MAX_FILE_BYTES >> 20);
-        return Err(format!("`{name}` is larger than {limit} MiB, the limit for a source file"));
+    if bytes.len() > limit {
+        let (name, limit) = (path.display(), limit >> 20);
+        return Err(format!("`{name}` is larger than {limit} MiB, the limit for a {kind}"));
     }
     String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];

@@ -20,16 +20,18 @@
 //! [`Run::simulation`] is the kernel's [`Simulation`], which can pause, be cloned as a snapshot, and hand over each
 //! [`Record`] as it is committed. The [`lang`] and [`kernel`] crates do no I/O: all of it is in this one.
 
+pub mod checkpoint;
 pub mod data;
 mod error;
 pub mod explain;
 pub mod files;
 mod open;
+pub mod recipe;
 mod run;
 mod time;
 
 pub use error::{Error, ErrorKind};
-pub use open::{Setup, open};
+pub use open::{Setup, open, resume};
 pub use run::{LogLine, Run};
 pub use tenet_kernel as kernel;
 pub use tenet_kernel::{AgentId, Answer, Record, Simulation, Time, Value};

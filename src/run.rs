@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use tenet_kernel::{
     AgentId, Answer, Blueprint, Bound, Failure, Happening, Question, Record, Simulation, Time,
@@ -10,6 +11,7 @@ use tenet_lang::ir::{GroupSize, Query};
 use tenet_lang::{Diagnostic, Model, Sources};
 
 use crate::error::{Error, ErrorKind};
+use crate::recipe::Recipe;
 
 /// What [`open`](crate::open) gives. A clone is a snapshot that runs on by itself.
 #[derive(Clone)]
@@ -18,8 +20,11 @@ pub struct Run {
     pub simulation: Simulation,
     /// The checker's warnings, which point into [`Run::sources`].
     pub warnings: Vec<Diagnostic>,
-    /// Every file that was read.
+    /// Every file that was read, now or before a checkpoint was saved.
     pub inputs: Vec<PathBuf>,
+    pub recipe: Arc<Recipe>,
+    /// The time of the checkpoint that the run goes on from.
+    pub saved_at: Option<Time>,
 }
 
 impl Run {
@@ -48,6 +53,19 @@ impl Run {
         let bound = Bound::until(self.end(until)?);
         self.simulation.run(bound, &mut sink).map_err(|failure| self.error(failure))?;
         Ok(logs)
+    }
+
+    /// Goes back to before 0s, with the same model, data and seed.
+    pub fn restart(&mut self) -> Result<(), Error> {
+        let simulation = Simulation::new(self.simulation.blueprint(), self.simulation.settings());
+        (self.simulation, self.saved_at) = (simulation.map_err(|failure| self.error(failure))?, None);
+        Ok(())
+    }
+
+    /// The bytes of a checkpoint of the run as it stands. A run that has failed has none.
+    pub fn checkpoint(&self) -> Result<Vec<u8>, Error> {
+        let image = self.simulation.image().map_err(|failure| self.error(failure))?;
+        Ok(crate::checkpoint::encode(&self.recipe, &image))
     }
 
     /// The solutions of a condition now, as `agent` sees things, or else as an observer.

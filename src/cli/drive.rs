@@ -67,13 +67,24 @@ impl Ending {
 
 /// Runs to `until`, or else to the model's own end.
 pub fn drive(run: &mut Run, until: Option<Time>, audience: &mut impl Audience) -> Result<Ending, Error> {
-    let until = run.end(until)?;
+    let until = aim(run, until)?;
     interrupt::catch();
     let ending = drive_in_slices(run, until, audience);
     let flushed = audience.flush();
     let ending = ending?;
     tracing::debug!(?ending, time = %run.simulation.now(), "ended");
     flushed.map(|()| ending)
+}
+
+/// Where a drive to `until` ends. A checkpoint from after that is run again from its start.
+pub fn aim(run: &mut Run, until: Option<Time>) -> Result<Option<Time>, Error> {
+    if let Some((until, saved_at)) = until.zip(run.saved_at).filter(|(until, saved_at)| until < saved_at) {
+        terminal::note(&format!(
+            "the checkpoint is of {saved_at}, so its model is run again from 0s to {until}"
+        ));
+        run.restart()?;
+    }
+    run.end(until)
 }
 
 /// Runs to the moment of a question, and says so if the run ends before it.

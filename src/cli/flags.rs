@@ -7,7 +7,7 @@ use crate::output::terminal;
 /// What every command takes.
 #[derive(clap::Args, Clone)]
 pub struct ModelFlags {
-    /// The model's .tenet file
+    /// The model's .tenet file, or a checkpoint that `run --save` wrote
     #[arg(value_name = "MODEL")]
     pub path: String,
 

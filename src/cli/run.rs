@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use tenet::kernel::Blueprint;
 use tenet::{Error, LogLine, Record, Setup, Time};
 
-use super::drive::{Audience, Ending, drive};
+use super::drive::{Audience, Ending, aim, drive};
 use super::flags::{self, SimulationFlags};
 use crate::output::results::Results;
+use crate::output::save::Save;
 use crate::output::terminal::{self, Stdout};
 use crate::output::trace::Trace;
 
@@ -19,7 +20,8 @@ results so far, and a second Ctrl-C ends the program at once.
 Examples:
   tenet run radar.tenet --until 30s
   tenet run queue.tenet --set servers=3 --seed 7 --warmup 10min --json
-  tenet run radar.tenet --trace radar.jsonl";
+  tenet run radar.tenet --trace radar.jsonl
+  tenet run radar.tenet --until 10s --save radar.checkpoint && tenet run radar.checkpoint";
 
 /// Run a model, and print its logs, reports and statistics
 #[derive(clap::Args)]
@@ -38,6 +40,10 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
 
+    /// Write a checkpoint to FILE at the end, or on Ctrl-C; every command takes one in place of MODEL
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+
     #[command(flatten)]
     simulation: SimulationFlags,
 }
@@ -46,11 +52,13 @@ pub fn execute(args: Args) -> Result<(), Error> {
     let (path, setup) =
         (&args.simulation.model.path, Setup { trace: args.trace.is_some(), ..args.simulation.setup() });
     let mut run = flags::open(path, &setup)?;
-    let until = run.end(args.until)?;
+    let save = args.save.as_deref().map(|file| Save::plan(file, &run, args.trace.as_deref())).transpose()?;
+    let until = aim(&mut run, args.until)?;
     let trace = args.trace.as_deref().map(|file| Trace::create(file, &run, path, &setup)).transpose()?;
 
     let mut scribe = Scribe { out: terminal::stdout(), prints_logs: !args.json, trace };
     let ending = drive(&mut run, until, &mut scribe);
+    let saved = save.map_or(Ok(()), |save| save.write(&run));
     let Scribe { mut out, trace, .. } = scribe;
     let traced =
         trace.map_or(Ok(()), |trace| trace.finish(&run, ending.as_ref().map(|&ending| word_for(ending))));
@@ -69,7 +77,7 @@ pub fn execute(args: Args) -> Result<(), Error> {
     } else if ending == Ending::Interrupted {
         terminal::note(&reason);
     }
-    traced.and(results.outcome(&run)).and(ending.outcome())
+    saved.and(traced).and(results.outcome(&run)).and(ending.outcome())
 }
 
 fn word_for(ending: Ending) -> &'static str {

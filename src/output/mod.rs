@@ -6,6 +6,7 @@ pub mod progress;
 pub mod proof;
 pub mod results;
 pub mod rows;
+pub mod save;
 pub mod table;
 pub mod terminal;
 pub mod trace;

@@ -22,6 +22,8 @@ lalrpop_util::lalrpop_mod!(
     "/syntax/grammar.rs"
 );
 
+pub use literal::{number, unit_meant_by};
+
 use crate::ast::{Block, Expr, File, Query};
 use crate::diagnostic::Diagnostic;
 use builder::{Builder, Parsed};
