@@ -2,6 +2,7 @@
 
 mod cli;
 mod output;
+mod repl;
 
 use std::process::ExitCode;
 use std::thread;

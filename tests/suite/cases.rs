@@ -55,7 +55,7 @@ pub fn check_model(model: &Path) -> (usize, Vec<String>) {
 }
 
 /// Paths are relative to the project's root.
-fn models_in(path: &Path) -> Vec<PathBuf> {
+pub fn models_in(path: &Path) -> Vec<PathBuf> {
     let Ok(entries) = fs::read_dir(Path::new(ROOT).join(path)) else {
         return Vec::from_iter(path.extension().is_some_and(|it| it == "tenet").then(|| path.into()));
     };
