@@ -1,7 +1,8 @@
 //! Measures Tenet beside its peers, and prints a Markdown table.
 //!
 //! Every run is a process of its own on one thread, timed from start to exit, so Tenet's time includes
-//! compiling the model. The contenders of a workload take turns, and each figure is a median.
+//! compiling the model. Only `back` and `snapshot` time a part of their process.
+//! The contenders of a workload take turns, and each figure is a median.
 
 mod measure;
 mod table;

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use wait4::Wait4;
 
 use crate::tenet::Tenet;
-use crate::workload::{Contender, Outcome, Program, Workload};
+use crate::workload::{Answer, Contender, Outcome, Program, Workload};
 
 /// The median outcome of each contender. They take turns, so that a slow spell of the machine hits them all.
 pub fn in_turns(workload: &Workload, tenet: &Tenet, repeats: NonZeroUsize) -> Result<Vec<Outcome>> {
@@ -41,6 +41,10 @@ fn run_once(workload: &Workload, contender: &Contender, tenet: &Tenet, peer_inpu
             let run = finish(command, peer_input)?;
             (serde_json::from_str(&run.stdout)?, run)
         }
+        Program::Timed(run) => {
+            let Timed { answer, seconds, peak_bytes } = run(tenet)?;
+            return Ok(Outcome { name: contender.name, answer, seconds, peak_bytes });
+        }
     };
     Ok(Outcome { name: contender.name, answer, seconds: run.seconds, peak_bytes: run.peak_bytes })
 }
@@ -65,15 +69,22 @@ fn median(mut values: Vec<f64>) -> f64 {
     values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
 }
 
-struct Finished {
-    stdout: String,
+/// What a contender that times itself found.
+pub struct Timed {
+    pub answer: Answer,
+    pub seconds: f64,
+    pub peak_bytes: f64,
+}
+
+pub struct Finished {
+    pub stdout: String,
     seconds: f64,
     /// Resident. On Linux it is never below that of this process, a few megabytes.
-    peak_bytes: f64,
+    pub peak_bytes: f64,
 }
 
 /// Runs a command to a successful end.
-fn finish(mut command: Command, input: &str) -> Result<Finished> {
+pub fn finish(mut command: Command, input: &str) -> Result<Finished> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let start = Instant::now();
     let mut child = command.spawn().with_context(|| format!("cannot start {command:?}"))?;

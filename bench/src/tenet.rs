@@ -16,17 +16,16 @@ pub struct Tenet {
 
 impl Tenet {
     pub fn build() -> Result<Self> {
-        let output = Command::new(env!("CARGO"))
-            .args(["build", "--release", "--bin", "tenet", "--message-format", "json-render-diagnostics"])
-            .current_dir(Path::new(BENCH).join(".."))
-            .stderr(Stdio::inherit())
-            .output()
-            .context("cannot start cargo")?;
-        ensure!(output.status.success(), "Tenet did not build");
-        let executable = serde_json::Deserializer::from_slice(&output.stdout)
-            .into_iter::<Value>()
-            .find_map(|message| message.ok()?["executable"].as_str().map(PathBuf::from));
-        Ok(Self { executable: executable.context("cargo named no executable")? })
+        Ok(Self { executable: build("--bin", "tenet")? })
+    }
+
+    /// One of the programs in the project's `benches/`, for what the command line cannot time.
+    pub fn bench(name: &str) -> Result<Command> {
+        Ok(Command::new(build("--bench", name)?))
+    }
+
+    pub fn repl(&self, model: &str) -> Command {
+        self.command("repl", model)
     }
 
     pub fn run(&self, model: &str, settings: &[Setting]) -> Command {
@@ -49,6 +48,22 @@ impl Tenet {
         command.arg(verb).arg(Path::new(BENCH).join("models").join(model).with_extension("tenet"));
         command
     }
+}
+
+/// Builds a target of the project in release, and gives its executable.
+fn build(kind: &str, name: &str) -> Result<PathBuf> {
+    let output = Command::new(env!("CARGO"))
+        .args(["build", "--release", kind, name, "--message-format", "json-render-diagnostics"])
+        .current_dir(Path::new(BENCH).join(".."))
+        .stderr(Stdio::inherit())
+        .output()
+        .context("cannot start cargo")?;
+    ensure!(output.status.success(), "Tenet did not build");
+    serde_json::Deserializer::from_slice(&output.stdout)
+        .into_iter::<Value>()
+        .filter_map(|message| message.ok().filter(|message| message["target"]["name"] == name))
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .context("cargo named no executable")
 }
 
 /// The number at a JSON pointer in what `tenet run --json` printed.

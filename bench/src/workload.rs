@@ -4,9 +4,12 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::measure::Timed;
+use crate::tenet::Tenet;
+
 /// One job, done by several programs.
 pub struct Workload {
-    /// Also the name of its model, in `models/`.
+    /// Also the name of the model in `models/` that `tenet run` is given.
     pub name: &'static str,
     /// What [`Answer::work`] counts.
     pub unit: &'static str,
@@ -43,6 +46,10 @@ impl Contender {
     pub const fn peer(name: &'static str, run: fn() -> Result<Answer>) -> Self {
         Self { name, program: Program::Peer(run) }
     }
+
+    pub const fn timed(name: &'static str, run: fn(&Tenet) -> Result<Timed>) -> Self {
+        Self { name, program: Program::Timed(run) }
+    }
 }
 
 /// A parameter of a model, and its value.
@@ -52,8 +59,13 @@ pub type Setting = (&'static str, u32);
 pub type ReadAnswer = fn(&Value) -> Result<Answer>;
 
 pub enum Program {
-    Tenet { settings: &'static [Setting], read: ReadAnswer },
+    Tenet {
+        settings: &'static [Setting],
+        read: ReadAnswer,
+    },
     Peer(fn() -> Result<Answer>),
+    /// It times one part of a process, and not the whole.
+    Timed(fn(&Tenet) -> Result<Timed>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
