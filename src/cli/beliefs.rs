@@ -54,7 +54,11 @@ pub fn execute(args: Args) -> Result<(), Error> {
     };
     let selection = Selection { agent: args.viewpoint.agent(&run)?, extent };
     if args.history {
+        super::drive::rewind(&mut run)?;
         let mut history = History::new(&mut run.simulation, selection);
+        if !run.simulation.is_mid_instant() {
+            Audience::instant(&mut history, &mut run)?;
+        }
         let ending = drive_to_question(&mut run, args.viewpoint.at, &mut history);
         // What led up to a failure is worth seeing.
         print_history(run.simulation.blueprint(), history, args.format)?;

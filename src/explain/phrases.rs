@@ -42,10 +42,8 @@ pub fn reason(step: &Step, sources: &Sources) -> String {
         Basis::Negation if step.holds => "there is none".into(),
         Basis::Negation | Basis::Compound => String::new(),
         Basis::Missing(gap) => missing(*gap, step).into(),
-        Basis::Attempt(span) if step.holds => {
-            format!("the rule at {} gives it, but not as the best", at(span))
-        }
-        Basis::Attempt(span) => format!("the rule at {}", at(span)),
+        Basis::Attempt(_) if step.holds => "gives it, but not as the best".into(),
+        Basis::Attempt(_) => String::new(),
         Basis::Condition(span) => at(span),
         Basis::Kernel { reason, since, place } => {
             let since = since.map(|since| format!("since {since}: ")).unwrap_or_default();
@@ -64,6 +62,7 @@ fn missing(gap: Gap, step: &Step) -> &'static str {
         Gap::Dead if step.holder.is_some() => "the dead believe nothing",
         Gap::Dead => "a relation never holds of the dead",
         Gap::Mismatch => "no fact matches in every part",
+        Gap::Repeated => "as above",
         Gap::Unexplored => "does not hold; ask about it to go on",
     }
 }

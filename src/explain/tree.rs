@@ -34,7 +34,14 @@ pub fn write_proof(out: &mut impl Write, proof: &Proof, sources: &Sources, colou
 fn verdict(proof: &Proof) -> String {
     let Proof { time, question, solutions, .. } = proof;
     let is_false = |&root: &StepId| proof.steps[root].error.is_some();
+    let is_belief = |&root: &StepId| {
+        let step = &proof.steps[root];
+        step.basis.is_atom() && step.holder == proof.asker
+    };
     let verdict = match (&proof.asker, proof.holds()) {
+        (Some(asker), holds) if !proof.roots.iter().all(is_belief) => {
+            format!("for {asker}, it is {} that {question}", if holds { "true" } else { "not true" })
+        }
         (Some(asker), true) if proof.roots.iter().all(is_false) => {
             format!("{asker} wrongly believes {question}")
         }
@@ -133,7 +140,7 @@ impl<'p> Outline<'p> {
                     open.extend(entry.children(step).into_iter().rev().map(|child| (depth + 1, child)));
                 }
             }
-            if let Basis::Rule(rule) = step.basis {
+            if let Basis::Rule(rule) | Basis::Attempt(rule) = step.basis {
                 self.rules.insert(rule);
             }
             entries.push(entry);
@@ -155,16 +162,18 @@ impl<'p> Outline<'p> {
     fn line(&self, entry: &Entry, sources: &Sources) -> Line {
         let (step, branch) = (&self.proof.steps[entry.step], entry.branch.clone());
         let label = self.labels[entry.step].map(|number| format!("[{number}]")).unwrap_or_default();
+        let claim = match step.basis {
+            Basis::Attempt(rule) => format!("the rule at {}", place(sources, rule)),
+            _ => entry.claim(step),
+        };
         let (claim, reason) = match entry.showing {
             Showing::Others => {
                 return Line { branch, aside: others(step).unwrap_or_default(), ..Line::default() };
             }
-            Showing::Whole if !label.is_empty() => {
-                (format!("{} {label}", entry.claim(step)), reason(step, sources))
-            }
-            Showing::Whole => (entry.claim(step), reason(step, sources)),
-            Showing::Above => (entry.claim(step), format!("see {label} above")),
-            Showing::Below => (entry.claim(step), format!("see {label} below")),
+            Showing::Whole if !label.is_empty() => (format!("{claim} {label}"), reason(step, sources)),
+            Showing::Whole => (claim, reason(step, sources)),
+            Showing::Above => (claim, format!("see {label} above")),
+            Showing::Below => (claim, format!("see {label} below")),
         };
         let aside = match entry.role {
             Role::Premise | Role::Contributor => "",

@@ -1,14 +1,15 @@
 //! When each belief was gained and lost. A run keeps no such record, so this watches one as it goes.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
-use tenet_kb::{Row, Stamp, Table, Word};
+use tenet_kb::{Knowledge, Row, Stamp, Table, Word};
 use tenet_lang::ir::{AgentTypeId, PredicateId};
 use tenet_reasoner::{Holdings, Library, Machine, Outcome, THE_WORLD, Time};
 
 use super::{Omitted, Selection, Source, applied, believable, changes};
 use crate::record::{AgentId, Applied, Happening, Record};
-use crate::simulation::{Failure, Simulation};
+use crate::simulation::{Bound, Failure, Simulation};
 use crate::state::State;
 
 /// An unbroken stretch of time for which an agent held a belief. Renewing it does not break one.
@@ -42,27 +43,38 @@ pub struct History {
     spells: Vec<Spell>,
     omitted: Omitted,
     followed: BTreeMap<AgentId, Followed>,
-    /// For each type that is followed, how the outside can change its beliefs.
-    exposures: BTreeMap<AgentTypeId, Exposure>,
+
+    kinds: BTreeMap<AgentTypeId, Kind>,
     /// The agents that have done something in the instant in hand, and what they have stored.
     stirred: BTreeSet<AgentId>,
     stored: Vec<Spell>,
+    /// When the clock will change what some agent derives.
+    flips: BTreeSet<(Time, AgentId)>,
+    /// The run as of the last instant, if such a flip may pass without an instant of its own.
+    earlier: Option<Simulation>,
     /// How many agents there were at the start.
     crowd: Option<usize>,
 }
 
 struct Followed {
     born: Time,
+    /// Its knowledge at the last look.
+    knowledge: Knowledge,
     /// For each predicate, as of the last instant: the facts, and the stored ones.
     tables: Vec<(Table, Option<Table>)>,
     /// The spell of each belief, except for innate ones that are left out.
     open: BTreeMap<(PredicateId, Row), usize>,
 }
 
-struct Exposure {
-    /// The world's predicates that matter, or `None` if anything may.
+/// What the followed agents of one type have in common.
+struct Kind {
+    /// For each predicate, what they are born with.
+    innate: Vec<Knowledge>,
+    /// The world's predicates that their beliefs follow from, or `None` if anything may matter.
     causes: Option<Vec<PredicateId>>,
+    /// The tables of those at the last look.
     seen: Vec<Table>,
+    flips_silently: bool,
 }
 
 impl History {
@@ -75,9 +87,11 @@ impl History {
             spells: Vec::new(),
             omitted: Omitted::new(),
             followed: BTreeMap::new(),
-            exposures: BTreeMap::new(),
+            kinds: BTreeMap::new(),
             stirred: BTreeSet::new(),
             stored: Vec::new(),
+            flips: BTreeSet::new(),
+            earlier: None,
             crowd: None,
         }
     }
@@ -105,6 +119,29 @@ impl History {
             self.stirred.extend(self.selection.agents(simulation));
             self.crowd = Some(self.stirred.len());
         }
+        self.catch_up(simulation.now())?;
+        self.look(simulation)?;
+        let may_be_missed = !self.flips.is_empty() && self.kinds.values().any(|it| it.flips_silently);
+        self.earlier = may_be_missed.then(|| simulation.clone());
+        Ok(())
+    }
+
+    /// Looks at each moment before `now` at which only the clock changed something.
+    fn catch_up(&mut self, now: Time) -> Result<(), Failure> {
+        let Some(mut earlier) = self.earlier.take() else { return Ok(()) };
+        let in_hand = (std::mem::take(&mut self.stirred), std::mem::take(&mut self.stored));
+        while let Some(&(time, _)) = self.flips.first().filter(|(time, _)| *time < now) {
+            earlier.run(Bound::until(Some(time)), &mut drop)?;
+            self.look(&mut earlier)?;
+        }
+        (self.stirred, self.stored) = in_hand;
+        Ok(())
+    }
+
+    fn look(&mut self, simulation: &mut Simulation) -> Result<(), Failure> {
+        while self.flips.first().is_some_and(|(time, _)| *time <= simulation.now()) {
+            self.stirred.extend(self.flips.pop_first().map(|(_, agent)| agent));
+        }
         simulation.observe(AgentId::WORLD, |m, library| {
             self.stir_the_exposed(m, library)?;
             for agent in std::mem::take(&mut self.stirred) {
@@ -123,8 +160,8 @@ impl History {
 
     /// What an agent derives from the world can change while the agent does nothing.
     fn stir_the_exposed(&mut self, m: &mut Machine<State>, library: &Library<State>) -> Outcome<()> {
-        for (&agent_type, exposure) in &mut self.exposures {
-            if exposure.has_changed(m, library)? {
+        for (&agent_type, kind) in &mut self.kinds {
+            if kind.is_affected(m, library)? {
                 self.stirred.extend(
                     self.followed.keys().filter(|&&agent| m.host.blueprint.type_of(agent) == agent_type),
                 );
@@ -134,49 +171,56 @@ impl History {
     }
 
     fn follow(&mut self, m: &mut Machine<State>, library: &Library<State>, agent: AgentId) -> Outcome<()> {
-        let is_alive = m.host.living(agent.0).is_some();
+        let knowledge = m.host.living(agent.0).map(|it| it.mind.beliefs.knowledge().clone());
         let mut followed = match self.followed.remove(&agent) {
             Some(followed) => followed,
-            None if is_alive => self.welcome(m, library, agent)?,
+            None if knowledge.is_some() => self.welcome(m, library, agent)?,
             None => return Ok(()),
         };
-        if !is_alive {
+        let Some(knowledge) = knowledge else {
             followed
                 .open
                 .values()
                 .for_each(|&spell| self.spells[spell].lost = Some((Time(m.now), Loss::Died)));
             return Ok(());
-        }
+        };
+        let theory = library.theory(m.host.blueprint.type_of(agent));
         for index in 0..self.predicates.len() {
-            if let Some(held) = m.holdings(library, agent.0, self.predicates[index])? {
-                let change = Change {
-                    library,
-                    agent,
-                    predicate: self.predicates[index],
-                    held: &held,
-                    now: Time(m.now),
-                };
-                let (visible, stored) = std::mem::replace(&mut followed.tables[index], tables(&held));
-                let delta = changes(&held.visible, &visible);
-                for fact in
-                    delta.removed.iter().map(|row| &row[..held.width()]).filter(|it| !held.contains(it))
-                {
-                    let stamp =
-                        stored.as_ref().and_then(|it| it.rows().first(fact)).map(|row| Stamp::split(row).1);
-                    self.lose(&mut followed, &change, fact, stamp);
-                }
-                for fact in delta
-                    .added
-                    .iter()
-                    .map(|row| &row[..held.width()])
-                    .filter(|it| !visible.rows().contains(it))
-                {
-                    self.gain(&mut followed, &change, fact, held.stamp(fact), change.now);
-                }
+            let predicate = self.predicates[index];
+            if !theory.must_agree(predicate, &knowledge, &followed.knowledge)
+                && let Some(held) = m.holdings(library, agent.0, predicate)?
+            {
+                let before = std::mem::replace(&mut followed.tables[index], tables(&held));
+                self.compare(
+                    &mut followed,
+                    &Change { library, agent, predicate, held: &held, now: Time(m.now) },
+                    before,
+                );
             }
         }
-        self.followed.insert(agent, followed);
+        self.flips.extend(m.next_flip(library, agent.0, &self.predicates)?.map(|time| (Time(time), agent)));
+        self.followed.insert(agent, Followed { knowledge, ..followed });
         Ok(())
+    }
+
+    fn compare(
+        &mut self,
+        followed: &mut Followed,
+        change: &Change,
+        (visible, stored): (Table, Option<Table>),
+    ) {
+        let (held, width) = (change.held, change.held.width());
+        let delta = changes(&held.visible, &visible);
+        for fact in delta.removed.iter().map(|row| &row[..width]).filter(|it| !held.contains(it)) {
+            let stamp = stored.as_ref().and_then(|it| it.rows().first(fact)).map(|row| Stamp::split(row).1);
+            self.lose(followed, change, fact, stamp);
+        }
+        for fact in delta.added.iter().map(|row| &row[..width]).filter(|it| !visible.rows().contains(it)) {
+            // A run that is resumed has facts that were stored before the first look.
+            let stamp = held.stamp(fact);
+            let earlier = stamp.filter(|stamp| followed.born == change.now && *stamp != Stamp::GIVEN);
+            self.gain(followed, change, fact, stamp, earlier.map_or(change.now, |stamp| Time(stamp.at)));
+        }
     }
 
     /// Starts an agent off with its innate beliefs.
@@ -187,17 +231,21 @@ impl History {
         agent: AgentId,
     ) -> Outcome<Followed> {
         let (agent_type, now) = (m.host.blueprint.type_of(agent), Time(m.now));
-        if !self.exposures.contains_key(&agent_type) {
-            let mut exposure = Exposure {
-                causes: library.theory(agent_type).outside_causes(&self.predicates),
-                seen: vec![],
-            };
-            exposure.has_changed(m, library)?;
-            self.exposures.insert(agent_type, exposure);
+        let theory = library.theory(agent_type);
+        if let Entry::Vacant(unknown) = self.kinds.entry(agent_type) {
+            let innate = self.predicates.iter().map(|&predicate| m.innate(library, agent.0, predicate));
+            let kind = unknown.insert(Kind {
+                innate: innate.collect::<Outcome<_>>()?,
+                causes: theory.outside_causes(&self.predicates),
+                seen: Vec::new(),
+                flips_silently: theory.flips_silently(&self.predicates),
+            });
+            kind.is_affected(m, library)?;
         }
-        let mut followed = Followed { born: now, tables: Vec::new(), open: BTreeMap::new() };
-        for predicate in self.predicates.clone() {
-            let Some(held) = m.innate_holdings(library, agent.0, predicate)? else { continue };
+        let knowledge = library.birthright(agent_type).knowledge().clone();
+        let mut followed = Followed { born: now, knowledge, tables: Vec::new(), open: BTreeMap::new() };
+        for (index, predicate) in self.predicates.clone().into_iter().enumerate() {
+            let held = Holdings::new(theory, &self.kinds[&agent_type].innate[index], predicate);
             followed.tables.push(tables(&held));
             let change = Change { library, agent, predicate, held: &held, now };
             if self.selection.extent.spells_out(&held, self.crowd.unwrap_or(0).max(self.followed.len() + 1)) {
@@ -269,8 +317,8 @@ fn tables(holdings: &Holdings) -> (Table, Option<Table>) {
     (holdings.visible.clone(), holdings.stored.clone())
 }
 
-impl Exposure {
-    fn has_changed(&mut self, m: &mut Machine<State>, library: &Library<State>) -> Outcome<bool> {
+impl Kind {
+    fn is_affected(&mut self, m: &mut Machine<State>, library: &Library<State>) -> Outcome<bool> {
         let Some(causes) = &self.causes else { return Ok(true) };
         let mut seen = Vec::new();
         for &predicate in causes {

@@ -121,7 +121,7 @@ struct Survey<'a, 'l> {
     omitted: Omitted,
 }
 
-impl Survey<'_, '_> {
+impl<'l> Survey<'_, 'l> {
     /// Says whether more are wanted.
     fn list(
         &mut self,
@@ -129,10 +129,10 @@ impl Survey<'_, '_> {
         predicate: PredicateId,
         visit: &mut impl FnMut(Belief) -> bool,
     ) -> Outcome<bool> {
-        let held = self.m.holdings(self.library, agent.0, predicate)?;
+        let held = self.holdings(agent, predicate)?;
         let Some(held) = held.filter(|held| !held.visible.rows().is_empty()) else { return Ok(true) };
         let (library, truth) = (self.library, self.truth.of(self.m, predicate)?);
-        let facts = self.select(agent, predicate, &held, truth.as_ref())?;
+        let facts = self.select(agent, predicate, &held, truth.as_ref());
         let declared = &library.program().predicates[predicate];
         if self.extent == Extent::Notable && facts.len() < held.visible.rows().len() {
             *self.omitted.entry(declared.name.clone()).or_default() +=
@@ -158,35 +158,43 @@ impl Survey<'_, '_> {
         }))
     }
 
+    /// An agent's facts: those of its type, without any reasoning, if it has changed nothing that bears on them.
+    fn holdings(&mut self, agent: AgentId, predicate: PredicateId) -> Outcome<Option<Holdings<'l>>> {
+        let agent_type = self.m.host.blueprint.type_of(agent);
+        let theory = self.library.theory(agent_type);
+        if let Entry::Vacant(unknown) = self.innate.entry((agent_type, predicate)) {
+            let innate = Holdings::new(theory, &self.m.innate(self.library, agent.0, predicate)?, predicate);
+            let mut false_ones = Batch::new(innate.width());
+            if let Some(truth) = self.truth.of(self.m, predicate)? {
+                let differing = changes(&innate.visible, &truth.visible).added;
+                false_ones.extend(
+                    differing.iter().map(|row| &row[..innate.width()]).filter(|it| !truth.contains(it)),
+                );
+            }
+            unknown.insert((innate, false_ones));
+        }
+        let Some(own) = self.m.host.living(agent.0).map(|it| it.mind.beliefs.knowledge()) else {
+            return Ok(None);
+        };
+        if theory.must_agree(predicate, own, self.library.birthright(agent_type).knowledge()) {
+            return Ok(Some(self.innate[&(agent_type, predicate)].0.clone()));
+        }
+        self.m.holdings(self.library, agent.0, predicate)
+    }
+
     /// The facts to list, in order.
     fn select(
-        &mut self,
+        &self,
         agent: AgentId,
         predicate: PredicateId,
         held: &Holdings,
         truth: Option<&Holdings>,
-    ) -> Outcome<Batch> {
+    ) -> Batch {
+        let (innate, false_ones) = &self.innate[&(self.m.host.blueprint.type_of(agent), predicate)];
         let mut facts = Batch::new(held.width());
-        let (innate, false_ones) = match self.innate.entry((self.m.host.blueprint.type_of(agent), predicate))
-        {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(unknown) => {
-                let Some(innate) = self.m.innate_holdings(self.library, agent.0, predicate)? else {
-                    return Ok(facts);
-                };
-                let mut false_ones = Batch::new(held.width());
-                if let Some(truth) = truth {
-                    let missing = changes(&innate.visible, &truth.visible).added;
-                    false_ones.extend(
-                        missing.iter().map(|row| &row[..held.width()]).filter(|it| !truth.contains(it)),
-                    );
-                }
-                unknown.insert((innate, false_ones))
-            }
-        };
         if self.extent.spells_out(innate, self.agents) {
             facts.extend(held.facts());
-            return Ok(facts);
+            return facts;
         }
         facts.extend(false_ones.iter());
         for (now, before) in
@@ -198,7 +206,7 @@ impl Survey<'_, '_> {
             |fact: &[Word]| self.extent != Extent::Wrong || truth.is_some_and(|truth| !truth.contains(fact));
         facts.retain(|fact| held.contains(fact) && is_wanted(fact));
         facts.make_set();
-        Ok(facts)
+        facts
     }
 }
 

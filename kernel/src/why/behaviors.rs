@@ -2,7 +2,7 @@
 
 use tenet_kb::{Row, Word};
 use tenet_lang::Span;
-use tenet_lang::ir::{BehaviorId, Command, Node, RoleId, Runner, Stmt, StmtKind};
+use tenet_lang::ir::{BehaviorId, Command, Node, RoleId};
 use tenet_reasoner::proof::{KernelFact, Role, StepId};
 use tenet_reasoner::{Outline, Time, Values, offsets};
 
@@ -131,12 +131,10 @@ impl Explainer<'_> {
                     "it started as `initial`, and has since finished or been cancelled".into(),
                     Some(declared.span),
                 ),
-                (_, Some(span)) => {
-                    let starter = self
-                        .surroundings(subject.ty, span)
-                        .map_or("a command".into(), |it| format!("`{it}`"));
-                    (format!("it has not been started, or has ended; {starter} starts it"), Some(span))
-                }
+                (_, Some(span)) => (
+                    format!("it has ended, or {} has not started it", self.commander(subject, span)),
+                    Some(span),
+                ),
                 _ if declared.initial => {
                     ("it could not start as `initial`, or has ended".into(), Some(declared.span))
                 }
@@ -175,18 +173,12 @@ impl Explainer<'_> {
 
     /// The first command in an agent's type that starts a role.
     fn starter(&self, subject: &Subject, role: RoleId) -> Option<Span> {
-        let (runner, mut spans) = (Runner::Agent(subject.agent.mind.appearance.agent_type), Vec::new());
-        for routine in self.program().routines.iter().filter(|routine| routine.runner == runner) {
-            Node::Routine(routine).walk(&mut |node| {
-                if let Node::Stmt(Stmt {
-                    span,
-                    kind: StmtKind::Command(Command::Start { role: started, .. }),
-                }) = node
-                {
-                    spans.extend((*started == role).then_some(*span));
-                }
-            });
-        }
-        spans.into_iter().min()
+        let starts =
+            |command: &Command| matches!(command, Command::Start { role: started, .. } if *started == role);
+        self.commands(subject)
+            .into_iter()
+            .filter(|(command, ..)| starts(command))
+            .map(|(_, span, _)| span)
+            .min()
     }
 }

@@ -5,7 +5,8 @@ mod lists;
 
 use tenet_kb::{Row, Word};
 use tenet_lang::Span;
-use tenet_lang::ir::{AgentType, PredicateId, PredicateKind, Program, Query, WORLD};
+use tenet_lang::ir::{AgentType, Command, Node, PredicateId, PredicateKind, Program, Query, RoutineId};
+use tenet_lang::ir::{Runner, Stmt, StmtKind, WORLD};
 use tenet_reasoner::proof::{Basis, Contradiction, Inquiry, KernelFact, Link, Proof, Prover, Role, StepId};
 use tenet_reasoner::{Library, NONE, Outcome, Outline, THE_WORLD, Time};
 
@@ -126,29 +127,42 @@ impl<'l> Explainer<'l> {
         self.prover.kernel_step(predicate, outline, holds)
     }
 
-    /// The start of the innermost handler, state or function around a command.
-    fn surroundings(&self, ty: &AgentType, command: Span) -> Option<String> {
-        let program = self.program();
-        let states = ty.behaviors.iter().flat_map(|behavior| &behavior.states).map(|state| state.span);
-        let spans = ty
-            .handlers
-            .iter()
-            .map(|it| it.span)
-            .chain(states)
-            .chain(program.routines.iter().map(|it| it.span));
-        let around = spans.filter(|span| {
-            span.file == command.file && span.start < command.start && command.end <= span.end
-        });
-        let text = self.prover.text(around.max_by_key(|span| span.start)?);
-        text.split('{').next().map(|head| head.trim().to_owned()).filter(|head| !head.is_empty())
+    /// The commands that an agent's type can give, each with the routine that it is in.
+    fn commands(&self, subject: &Subject) -> Vec<(&'l Command, Span, RoutineId)> {
+        let (runner, mut commands) = (Runner::Agent(subject.agent.mind.appearance.agent_type), Vec::new());
+        for (id, routine) in self.program().routines.iter().enumerate().filter(|(_, it)| it.runner == runner)
+        {
+            Node::Routine(routine).walk(&mut |node| {
+                if let Node::Stmt(Stmt { span, kind: StmtKind::Command(command) }) = node {
+                    commands.push((command, *span, id));
+                }
+            });
+        }
+        commands
     }
 
-    /// `by a command in …`, and where.
+    /// The handler, phase or function that a command stands in.
+    fn commander(&self, subject: &Subject, command: Span) -> String {
+        let found = self.commands(subject).into_iter().find(|(_, span, _)| *span == command);
+        let Some((.., id)) = found else { return "a command".into() };
+        let routine = &self.program().routines[id];
+        match routine.name.split_once(" of ") {
+            _ if subject.ty.handlers.iter().any(|it| it.routine == id) => {
+                format!("`{}`", self.prover.text(routine.span))
+            }
+            Some((phase, state)) => format!("the `{phase}` of {state}"),
+            None if &*routine.name == "after" => "an `after` block".into(),
+            None => format!("the function `{}`", routine.name),
+        }
+    }
+
     fn commanded(&self, what: &str, subject: &Subject, command: Span) -> Reason {
-        let inside = self.surroundings(subject.ty, command).map(|head| format!(" in `{head}`"));
+        if self.program().sources.text(command).is_empty() {
+            return Reason::new(format!("{what} from outside the model"));
+        }
         Reason {
             place: Some(command),
-            ..Reason::new(format!("{what} by a command{}", inside.unwrap_or_default()))
+            ..Reason::new(format!("{what} by {}", self.commander(subject, command)))
         }
     }
 

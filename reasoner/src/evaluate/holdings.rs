@@ -1,7 +1,7 @@
 //! One holder's facts of one predicate, as observers look them up.
 
-use tenet_kb::{Knowledge, Order, Row, Stamp, Table, Word};
-use tenet_lang::ir::{Predicate, PredicateId};
+use tenet_kb::{Knowledge, Order, Row, Slot, Stamp, Table, Word};
+use tenet_lang::ir::{Predicate, PredicateId, WORLD};
 
 use crate::bits::Bits;
 use crate::fault::Outcome;
@@ -81,19 +81,9 @@ impl<'l> Holdings<'l> {
 
     /// The facts that differ from an outline in the fewest columns, nearest first.
     pub(crate) fn closest(&self, outline: &Outline, count: usize) -> Vec<Row> {
-        let distance = |fact: &[Word]| {
-            let given =
-                outline.iter().enumerate().filter_map(|(column, words)| Some((column, words.as_ref()?)));
-            given.fold((0, 0), |(columns, total), (column, words)| {
-                let gaps =
-                    fact[self.places(column)].iter().zip(words).map(|(a, b)| u128::from(a.abs_diff(*b)));
-                let gap: u128 = gaps.sum();
-                (columns + usize::from(gap > 0), total + gap)
-            })
-        };
         let mut best: Vec<((usize, u128), &[Word])> = Vec::new();
         for fact in self.facts() {
-            let distance = distance(fact);
+            let distance = self.distance(outline, fact);
             best.insert(best.partition_point(|(other, _)| *other <= distance), (distance, fact));
             best.truncate(count);
         }
@@ -104,6 +94,16 @@ impl<'l> Holdings<'l> {
             .collect()
     }
 
+    /// In how many columns a fact differs from an outline, and by how much in all.
+    pub(crate) fn distance(&self, outline: &Outline, fact: &[Word]) -> (usize, u128) {
+        let given = outline.iter().enumerate().filter_map(|(column, words)| Some((column, words.as_ref()?)));
+        given.fold((0, 0), |(columns, total), (column, words)| {
+            let gaps = fact[self.places(column)].iter().zip(words).map(|(a, b)| u128::from(a.abs_diff(*b)));
+            let gap: u128 = gaps.sum();
+            (columns + usize::from(gap > 0), total + gap)
+        })
+    }
+
     fn places(&self, column: usize) -> std::ops::Range<usize> {
         self.offsets[column]..self.offsets[column + 1]
     }
@@ -111,7 +111,7 @@ impl<'l> Holdings<'l> {
 
 impl Theory {
     /// The strata that these predicates depend on, their own included.
-    fn upstream(&self, predicates: &[PredicateId]) -> impl Iterator<Item = &Stratum> {
+    fn upstream<'t>(&'t self, predicates: &[PredicateId]) -> impl Iterator<Item = &'t Stratum> + use<'t> {
         let (mut seen, mut open, mut strata) = (Bits::default(), self.producers(predicates), Vec::new());
         while let Some(id) = open.pop() {
             if !seen.set(id, true) {
@@ -122,12 +122,30 @@ impl Theory {
         strata.into_iter()
     }
 
-    /// The world's predicates through which these can change while their holder does nothing. `None` if the
-    /// clock or other agents can change them too.
+    /// Whether a predicate's facts must be the same in two knowledge bases, because they share all that those
+    /// follow from. This derives nothing.
+    pub fn must_agree(&self, predicate: PredicateId, a: &Knowledge, b: &Knowledge) -> bool {
+        let is_shared = |slot: Slot| match (a.tables().get(slot), b.tables().get(slot)) {
+            _ if self.tables[slot].producer.is_some() => true,
+            (Some(a), Some(b)) => a.is_shared_with(b),
+            (a, b) => a.is_none() && b.is_none(),
+        };
+        let mut strata = self.upstream(&[predicate]);
+        is_shared(self.visible(predicate))
+            && strata.all(|stratum| !stratum.personal && stratum.inputs.iter().copied().all(is_shared))
+    }
+
+    /// Whether the clock can change these predicates without waking their holder, as nothing waits for that.
+    pub fn flips_silently(&self, predicates: &[PredicateId]) -> bool {
+        self.upstream(predicates).any(|stratum| !stratum.eager && !stratum.alarms.is_empty())
+    }
+
+    /// The world's predicates through which these can change while their holder does nothing. `None` if other
+    /// agents' attributes can change them too.
     pub fn outside_causes(&self, predicates: &[PredicateId]) -> Option<Vec<PredicateId>> {
         let mut causes = Vec::new();
         for stratum in self.upstream(predicates) {
-            (!stratum.reads_others && stratum.alarms.is_empty()).then_some(())?;
+            (!stratum.reads_others).then_some(())?;
             causes.extend(&stratum.world_predicates);
         }
         Some(causes)
@@ -146,17 +164,34 @@ impl<H: Host> Machine<H> {
         Ok(found.map(|(theory, knowledge)| Holdings::new(theory, &knowledge, predicate)))
     }
 
-    /// What every agent of this one's type believes before it starts. Of a predicate whose rules give each
-    /// agent something else, that is the stored facts alone. For use while observing.
-    pub fn innate_holdings<'l>(
+    /// When the clock may next change an agent's facts of these predicates. For use while observing.
+    pub fn next_flip(
         &mut self,
-        library: &'l Library<H>,
+        library: &Library<H>,
+        agent: Word,
+        predicates: &[PredicateId],
+    ) -> Outcome<Option<Word>> {
+        let theory = library.theory(library.names.roster().type_of(agent).unwrap_or(WORLD));
+        let reads_clock =
+            |id: &PredicateId| theory.upstream(&[*id]).any(|stratum| !stratum.alarms.is_empty());
+        let predicates: Vec<_> = predicates.iter().copied().filter(reads_clock).collect();
+        let Some((_, knowledge)) = self.observe(library, agent, &predicates)? else { return Ok(None) };
+        let alarms = theory.upstream(&predicates).flat_map(|stratum| &stratum.alarms);
+        let after = [self.now.saturating_add(1)];
+        Ok(alarms
+            .filter_map(|alarm| Some(knowledge.table(alarm.slot).rows().starting_at(&after).next()?[0]))
+            .min())
+    }
+
+    /// What every agent of this one's type knows before it starts, with a predicate up to date. If its rules give
+    /// each agent something else, nothing is derived. For use while observing.
+    pub fn innate(
+        &mut self,
+        library: &Library<H>,
         agent: Word,
         predicate: PredicateId,
-    ) -> Outcome<Option<Holdings<'l>>> {
-        if !self.host.visit(agent) {
-            return Ok(None);
-        }
+    ) -> Outcome<Knowledge> {
+        assert!(self.host.visit(agent), "only the living are asked what they were born with");
         let (agent_type, theory) = (self.agent_type(), library.theory(self.agent_type()));
         let innate = library.completed(agent_type, &library.birthright(agent_type));
         let own = std::mem::replace(&mut self.host.mind_mut().beliefs, innate);
@@ -165,6 +200,6 @@ impl<H: Host> Machine<H> {
         let outcome = self.demand(library, strata.into_iter());
         let innate = std::mem::replace(&mut self.host.mind_mut().beliefs, own);
         self.host.leave();
-        outcome.map(|()| Some(Holdings::new(theory, &innate.knowledge, predicate)))
+        outcome.map(|()| innate.knowledge)
     }
 }

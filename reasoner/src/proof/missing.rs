@@ -101,6 +101,9 @@ impl<H: Host> Prover<'_, H> {
     fn missing(&mut self, frame: &Frame, atom: &Atom, levels: usize) -> Outcome<StepId> {
         let (holder, predicate, outline) = (frame.reader(atom), atom.predicate, frame.outline(atom));
         let (claim, kind) = (self.atom_text(frame, atom), self.library.program().predicates[predicate].kind);
+        if let Some(&step) = self.gaps.get(&(holder, claim.clone())) {
+            return Ok(step);
+        }
         let mut wanted = Wanted { holder, predicate, outline };
         let alike = self.m.holdings(self.library, holder, predicate)?.map(|it| it.first(&wanted.outline));
         let (gap, links) = match (alike, kind) {
@@ -110,8 +113,11 @@ impl<H: Host> Prover<'_, H> {
             (_, PredicateKind::Relation) => self.relation_gap(&mut wanted, levels)?,
             _ => return Ok(self.kernel_step(predicate, wanted.outline, false)),
         };
-        let step = self.step(wanted.holder, claim, false, Basis::Missing(gap));
-        Ok(self.add(Step { links, ..step }))
+        let step = self.step(wanted.holder, claim.clone(), false, Basis::Missing(gap));
+        let step = self.add(Step { links, ..step });
+        self.gaps
+            .extend((!matches!(gap, Gap::Repeated | Gap::Unexplored)).then_some(((holder, claim), step)));
+        Ok(step)
     }
 
     /// A relation's facts are the world's, so the search goes on there.
@@ -136,7 +142,8 @@ impl<H: Host> Prover<'_, H> {
         let has_rules = !self.clauses(holder, predicate)?.is_empty();
         let rival = holdings.rival(declared, outline);
         if has_rules && rival.is_none() && !self.may_explore(wanted, levels) {
-            return Ok((Gap::Unexplored, Vec::new()));
+            let is_repeated = self.explored.contains(&(holder, predicate, outline.clone()));
+            return Ok((if is_repeated { Gap::Repeated } else { Gap::Unexplored }, Vec::new()));
         }
         let mut links = Vec::new();
         let gap = match rival {

@@ -98,6 +98,8 @@ pub struct Prover<'l, H> {
     kernel_steps: FxHashMap<(PredicateId, Outline), StepId>,
     unexplained: VecDeque<KernelFact>,
     explored: FxHashSet<(Word, PredicateId, Outline)>,
+    /// The finished step of each missing fact, by its holder and its text.
+    gaps: FxHashMap<(Word, String), StepId>,
     supports: FxHashMap<Fact, Support>,
 
     holdings: FxHashMap<(Word, PredicateId), Holdings<'l>>,
@@ -123,6 +125,7 @@ impl<'l, H: Host> Prover<'l, H> {
             kernel_steps: FxHashMap::default(),
             unexplained: VecDeque::new(),
             explored: FxHashSet::default(),
+            gaps: FxHashMap::default(),
             supports: FxHashMap::default(),
             holdings: FxHashMap::default(),
             clauses: FxHashMap::default(),

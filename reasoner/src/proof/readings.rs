@@ -9,6 +9,9 @@ use crate::fault::Outcome;
 use crate::host::Host;
 use crate::value::{Time, Value};
 
+/// In a larger predicate, no nearest fact is looked for under each of many bindings.
+const SEARCHED_FACTS: usize = 1000;
+
 impl<H: Host> Prover<'_, H> {
     /// The step of a comparison, an equation, a range or any other test.
     pub(super) fn evaluated(
@@ -100,9 +103,17 @@ impl<H: Host> Prover<'_, H> {
         Ok(())
     }
 
-    /// How far a comparison of numbers is from holding.
+    /// How far a comparison of numbers, or an atom of a small predicate, is from holding.
     pub(super) fn shortfall(&mut self, frame: &Frame, literal: &Literal) -> Option<f64> {
         let (a, b) = match &literal.kind {
+            LiteralKind::Atom(atom) => {
+                let holdings = self.m.holdings(self.library, frame.reader(atom), atom.predicate).ok()??;
+                (holdings.visible.rows().len() <= SEARCHED_FACTS).then_some(())?;
+                let outline = frame.outline(atom);
+                let (columns, gap) = holdings.facts().map(|fact| holdings.distance(&outline, fact)).min()?;
+                // The number of columns counts for more than any gap within them.
+                return Some(columns as f64 + libm::log2(1.0 + gap as f64) / 256.0);
+            }
             LiteralKind::Test(test) => sides(test).map(|[a, b]| (self.value(frame, a), b))?,
             LiteralKind::Equal(local, value) => (frame.value(&self.library.names, *local), value),
             _ => return None,

@@ -105,6 +105,8 @@ pub enum Gap {
     Dead,
     /// Some facts come close, but differ in their stamp or where a variable repeats.
     Mismatch,
+    /// Its rules are tried further up.
+    Repeated,
     /// The search went no deeper.
     Unexplored,
 }
