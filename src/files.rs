@@ -22,7 +22,7 @@ impl Files for Disk {
             ));
         }
         let path = importer.map_or_else(|| path.into(), |importer| beside(importer, path));
-        let text = read_limited(&path, MAX_FILE_BYTES, "source file")?;
+        let text = without_lone_returns(read_limited(&path, MAX_FILE_BYTES, "source file")?);
         // A pipe has no canonical path.
         let identity = fs::canonicalize(&path).unwrap_or_else(|_| path.clone());
         let name = path.display().to_string();
@@ -76,6 +76,14 @@ pub(crate) fn read_limited(path: &Path, limit: usize, kind: &str) -> Result<Stri
         let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
         format!("`{}` is not UTF-8 text, from line {line} on; save it as UTF-8", path.display())
     })
+}
+
+/// A CR by itself ends a line too. Otherwise the first `//` would hide the rest of such a file.
+fn without_lone_returns(text: String) -> String {
+    if !text.contains('\r') {
+        return text;
+    }
+    text.split("\r\n").map(|line| line.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n")
 }
 
 fn similar_file(path: &Path) -> Option<PathBuf> {

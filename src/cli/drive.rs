@@ -78,13 +78,17 @@ pub fn drive(run: &mut Run, until: Option<Time>, audience: &mut impl Audience) -
 
 /// Where a drive to `until` ends. A checkpoint from after that is run again from its start.
 pub fn aim(run: &mut Run, until: Option<Time>) -> Result<Option<Time>, Error> {
-    if let Some((until, saved_at)) = until.zip(run.saved_at).filter(|(until, saved_at)| until < saved_at) {
-        terminal::note(&format!(
-            "the checkpoint is of {saved_at}, so its model is run again from 0s to {until}"
-        ));
-        run.restart()?;
+    if until.is_some() && until < run.saved_at {
+        rewind(run)?;
     }
     run.end(until)
+}
+
+/// Takes a run that comes from a checkpoint back to its start, for a question about the past.
+pub fn rewind(run: &mut Run) -> Result<(), Error> {
+    let Some(saved_at) = run.saved_at else { return Ok(()) };
+    terminal::note(&format!("the checkpoint is of {saved_at}, so its model is run again from 0s"));
+    run.restart()
 }
 
 /// Runs to the moment of a question, and says so if the run ends before it.

@@ -48,6 +48,7 @@ pub fn execute(args: Args) -> Result<(), Error> {
     let agent = args.viewpoint.agent(&run)?;
     let (query, question) = run.prepare(&args.condition, agent)?;
     if args.watch {
+        super::drive::rewind(&mut run)?;
         return watch::watch(&mut run, args.viewpoint.at, agent, &query.sources, &question, args.format);
     }
     let ending = drive_to_question(&mut run, args.viewpoint.at, &mut ())?;

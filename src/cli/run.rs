@@ -54,7 +54,7 @@ pub fn execute(args: Args) -> Result<(), Error> {
     let mut run = flags::open(path, &setup)?;
     let save = args.save.as_deref().map(|file| Save::plan(file, &run, args.trace.as_deref())).transpose()?;
     let until = aim(&mut run, args.until)?;
-    let trace = args.trace.as_deref().map(|file| Trace::create(file, &run, path, &setup)).transpose()?;
+    let trace = args.trace.as_deref().map(|file| Trace::create(file, &run, path)).transpose()?;
 
     let mut scribe = Scribe { out: terminal::stdout(), prints_logs: !args.json, trace };
     let ending = drive(&mut run, until, &mut scribe);

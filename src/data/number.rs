@@ -9,6 +9,8 @@ use super::quoted;
 pub struct Habits {
     point: bool,
     comma: bool,
+    /// A number such as `1.234,5` has shown points between thousands.
+    grouping_points: bool,
 }
 
 impl Habits {
@@ -16,6 +18,7 @@ impl Habits {
         let number = Number::split(cell);
         if let (Marks::Decimal(mark), true) = (number.marks(), !number.digits.is_empty()) {
             *(if mark == '.' { &mut self.point } else { &mut self.comma }) = true;
+            self.grouping_points |= mark == ',' && number.digits.contains('.');
         }
     }
 }
@@ -110,14 +113,14 @@ impl<'c> Number<'c> {
 
     /// The decimal mark of a number whose only mark may also stand between thousands.
     fn decide(&self, mark: char, notation: &Notation, is_whole: bool) -> Result<char, String> {
-        let Habits { point, comma } = (notation.habits)();
+        let Habits { point, comma, grouping_points } = (notation.habits)();
         let (is_used, is_other_used) = if mark == '.' { (point, comma) } else { (comma, point) };
         let is_expected = (mark == ',') == notation.expects_commas;
         match (is_used, is_other_used) {
             (true, false) => Ok(mark),
             (false, false) if is_expected => Ok(mark),
             // One stray comma must not make a thousand of every `1.234` in an ordinary file.
-            (false, true) if mark == ',' || notation.expects_commas => Ok(other(mark)),
+            (false, true) if mark == ',' || notation.expects_commas || grouping_points => Ok(other(mark)),
             _ if is_whole && !is_expected && !self.digits.ends_with("000") => Ok(other(mark)),
             _ => {
                 let (cell, sign) = (quoted(self.cell), if self.negative { "-" } else { "" });

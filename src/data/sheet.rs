@@ -35,29 +35,32 @@ pub fn read(
         title: format!("{place}: {}", error.title),
         ..*error
     })?;
-    for Wanted { name, .. } in
-        wanted.iter().filter(|it| sources.iter().all(|(found, _)| found.name != it.name))
-    {
-        warnings.extend(matcher.near_miss(name).map(|header| {
-            Diagnostic::warning(format!("{place}: nothing reads the column {}", quoted(header)), file.span)
-                .help(format!("if it is meant to set `{name}`, rename it"))
-        }));
-    }
+    warnings.extend(near_misses(&matcher, wanted, &sources).map(|(header, name)| {
+        Diagnostic::warning(format!("{place}: nothing reads the column {}", quoted(header)), file.span)
+            .help(format!("if it is meant to set `{name}`, rename it"))
+    }));
 
     let habits = LazyCell::new(|| habits(&table, &sources));
     let notation = Notation { expects_commas: table.delimiter == b';', habits: &|| *habits };
-    let sheet =
-        Sheet { columns: sources.iter().map(|(it, _)| it.name.clone()).collect(), ..Sheet::default() };
-    let mut rows = Rows {
-        file,
-        table: &table,
-        cells: Cells::new(program, notation),
-        sheet,
-        shown: Vec::new(),
-        faults: 0,
-    };
+    let mut rows = Rows::new(file, &table, Cells::new(program, notation), &sources);
     table.each_row(|line, row| rows.read(&sources, line, row));
+    if let (true, Some(&line)) = (rows.ends_in_total, rows.sheet.lines.last()) {
+        let title = format!("{}: the last row looks like a total", at_line(file, line));
+        warnings.push(
+            Diagnostic::warning(title, file.span).help("it is read like any other; remove it if it is one"),
+        );
+    }
     rows.finish()
+}
+
+/// Each header that is close to the name of an attribute which has no column, with that name.
+fn near_misses<'a>(
+    matcher: &'a Matcher,
+    wanted: &'a [Wanted],
+    sources: &'a Sources,
+) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let unset = wanted.iter().filter(|it| sources.iter().all(|(found, _)| found.name != it.name));
+    unset.filter_map(|it| Some((matcher.near_miss(it.name)?, &**it.name)))
 }
 
 fn at_line(file: &DataFile, line: u64) -> String {
@@ -94,12 +97,23 @@ struct Rows<'a> {
     file: &'a DataFile,
     table: &'a Table<'a>,
     cells: Cells<'a>,
+    /// The columns that every row must reach.
+    needed: BTreeSet<usize>,
     sheet: Sheet,
+    ends_in_total: bool,
     shown: Vec<String>,
     faults: usize,
 }
 
-impl Rows<'_> {
+impl<'a> Rows<'a> {
+    fn new(file: &'a DataFile, table: &'a Table<'a>, cells: Cells<'a>, sources: &Sources) -> Self {
+        let required = sources.iter().filter(|(it, _)| it.need != Need::Optional);
+        let needed = required.flat_map(|(_, source)| source.cells()).map(|(column, _)| column).collect();
+        let sheet =
+            Sheet { columns: sources.iter().map(|(it, _)| it.name.clone()).collect(), ..Sheet::default() };
+        Rows { file, table, cells, needed, sheet, ends_in_total: false, shown: Vec::new(), faults: 0 }
+    }
+
     fn read(&mut self, sources: &Sources, line: u64, row: &StringRecord) {
         let (length, width) = (row.len(), self.table.header.len());
         if row.iter().skip(width).any(|cell| !cell.trim().is_empty()) {
@@ -109,7 +123,15 @@ impl Rows<'_> {
             );
             return self.fault(line, None, &cause);
         }
+        if let Some(&column) = self.needed.range(length..).next() {
+            return self.fault(
+                line,
+                Some(column),
+                "the row ends before this column; complete it, or remove it",
+            );
+        }
         self.sheet.lines.push(line);
+        self.ends_in_total = row.iter().map(str::trim).find(|cell| !cell.is_empty()).is_some_and(is_total);
         for (wanted, source) in sources {
             let value = if wanted.need == Need::Optional && is_blank(source, row) {
                 self.sheet.blanks.insert(self.sheet.cells.len());
@@ -124,8 +146,7 @@ impl Rows<'_> {
     fn value(&mut self, source: &Source, line: u64, row: &StringRecord) -> Option<Value> {
         match source {
             Source::Cell(column, ty) => {
-                let cell = row.get(*column).ok_or_else(|| "the row ends before this column".to_owned());
-                let value = cell.and_then(|cell| self.cells.read(cell.trim(), ty));
+                let value = self.cells.read(row.get(*column).unwrap_or_default().trim(), ty);
                 value.map_err(|cause| self.fault(line, Some(*column), &cause)).ok()
             }
             Source::Parts(ty, parts) => {
@@ -153,6 +174,12 @@ impl Rows<'_> {
             None => Ok(self.sheet),
         }
     }
+}
+
+fn is_total(cell: &str) -> bool {
+    ["total", "totals", "grand total", "sum"]
+        .iter()
+        .any(|word| cell.trim_end_matches(':').eq_ignore_ascii_case(word))
 }
 
 fn is_blank(source: &Source, row: &StringRecord) -> bool {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use tenet::kernel::{Applied, Blueprint, Cause, Happening, Input, StatePhase};
 use tenet::lang::Span;
 use tenet::lang::ir::{Milestone, Phase};
-use tenet::{Error, ErrorKind, Record, Run, Setup};
+use tenet::{Error, ErrorKind, Record, Run};
 
 use super::destination::{spare_inputs, unwritable};
 use super::json::{Array, Json, Object, Seconds};
@@ -24,11 +24,11 @@ pub struct Trace {
 
 impl Trace {
     /// Writes the header, so that a file that cannot be written is refused before the run.
-    pub fn create(path: &Path, run: &Run, model: &str, setup: &Setup) -> Result<Trace, Error> {
+    pub fn create(path: &Path, run: &Run, model: &str) -> Result<Trace, Error> {
         spare_inputs(path, &run.inputs)?;
         let start = || {
             let mut out = BufWriter::with_capacity(BUFFER_BYTES, File::create(path)?);
-            write_header(&mut out, run, model, setup)?;
+            write_header(&mut out, run, model)?;
             out.flush().map(|()| out)
         };
         let out = start().map_err(|error| Error::invalid(unwritable(path, &error)))?;
@@ -63,12 +63,12 @@ impl Trace {
     }
 }
 
-fn write_header(out: &mut impl Write, run: &Run, model: &str, setup: &Setup) -> io::Result<()> {
+fn write_header(out: &mut impl Write, run: &Run, model: &str) -> io::Result<()> {
     let line = Line::open(out, "header")?.with("format", "tenet-trace")?.with("version", VERSION)?;
     line.with("tenet", env!("CARGO_PKG_VERSION"))?
         .with("model", model)?
-        .with("with", &setup.with)?
-        .with("set", Object(setup.set.iter().map(|(name, value)| (name, value))))?
+        .with("with", &run.recipe.with)?
+        .with("set", Object(run.recipe.set.iter().map(|(name, value)| (name, value))))?
         .with("seed", run.simulation.settings().seed)?
         .close()
 }

@@ -118,6 +118,18 @@ fn ctrl_c_prints_the_results_so_far() {
 }
 
 #[test]
+fn ctrl_c_saves_a_checkpoint_that_goes_on_as_if_unbroken() {
+    let folder = Folder::with_model(ENDLESS);
+    let mut running = Running::piped(folder.command("run m.tenet --save c"));
+    assert_eq!(running.line(), "0s clock: started\n");
+    running.interrupt();
+    let outcome = running.outcome().exits(130).says("saved the run at");
+    let end = outcome.stdout.strip_prefix("ticks = ").unwrap().trim().parse::<u64>().unwrap() + 10;
+    let unbroken = folder.call(&format!("run m.tenet --until {end}s --json")).exits(0);
+    folder.call(&format!("run c --until {end}s --json")).exits(0).prints(&unbroken.stdout);
+}
+
+#[test]
 fn ctrl_c_leaves_json_whole() {
     let folder = Folder::with_model(ENDLESS);
     let running = Running::piped(folder.command("run m.tenet --json --trace t.jsonl"));

@@ -115,6 +115,15 @@ pub struct Agent {
     /// Present if it has yet to hear, in the next round, of changes to the world: the solutions that its `when`s
     /// had before those. Otherwise its `when`s have dealt with just the solutions that hold.
     pub behind: Option<Vec<Solution>>,
+    /// In order. It knows the world's relations that name it, but for these changes, which reach it next round.
+    pub unheard: Vec<Change>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    pub relation: Name,
+    pub fact: Fact,
+    pub holds: bool,
 }
 
 /// How one predicate's stored facts differ from those that the agent's type starts with. Only the world has

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tenet_kb::{Row, Word, from_float};
+use tenet_kb::{FOREVER, Row, Stamp, Word, from_float};
 use tenet_lang::Span;
 use tenet_lang::ir::{self, EventId, Field, PredicateId, PredicateKind, Program, Type};
 use tenet_reasoner::{Names, Seq, Time, Values};
@@ -130,6 +130,16 @@ impl<'a> Reader<'a> {
         let mut lanes = Lanes::default();
         self.read_all(fields.iter().map(|field| &field.ty), items, &mut lanes)?;
         Ok(lanes.into_values())
+    }
+
+    pub fn fact(&self, predicate: PredicateId, fact: &image::Fact) -> Fit<(Values, Stamp)> {
+        let stamp = Stamp {
+            at: self.past(fact.at)?,
+            from: self.agent(fact.from)?,
+            until: fact.until.unwrap_or(FOREVER),
+        };
+        require(stamp.until >= self.present, "a fact is held after it has expired")?;
+        Ok((self.values(&self.program.predicates[predicate].columns, &fact.columns)?, stamp))
     }
 
     /// Puts values in the order of their declarations. One that nothing declares any longer is left out.

@@ -1,6 +1,6 @@
 //! Gives restored agents their facts, and derives all that an image leaves out.
 
-use tenet_kb::{Batch, FOREVER, Stamp, Word};
+use tenet_kb::{Batch, Word};
 use tenet_lang::ir::{HandlerId, Home, PredicateId, PredicateKind, Trigger};
 use tenet_reasoner::{Due, Fault, Host, Machine, THE_WORLD, Values};
 
@@ -13,7 +13,7 @@ use crate::blueprint::Plans;
 use crate::message::What;
 use crate::simulation::Simulation;
 use crate::state::State;
-use crate::step::Step;
+use crate::step::{Step, learn_relation};
 
 impl Simulation {
     /// The world goes first, since the others' rules read it.
@@ -70,17 +70,18 @@ impl Rebuild<'_> {
         let library = &self.plans.library;
         (self.m.now, self.m.turns) = (self.reader.present, 0);
         saved.facts.iter().try_for_each(|facts| self.store(facts))?;
+        self.unlearn(&saved.unheard)?;
         self.set_kernel_facts();
         self.open_whens();
         self.m.flush(library);
         if !saved.started {
             self.m.abandon_step();
-            self.remind(What::Start);
+            self.remind(What::Start, &[]);
             return Ok(());
         }
         if let Some(solutions) = &saved.behind {
             solutions.iter().try_for_each(|solution| self.recall(solution))?;
-            self.remind(What::CatchUp);
+            self.remind(What::CatchUp, &[]);
         } else if self.plans.kinds[self.agent_type()].reasons {
             self.m.accept_conditions(library).map_err(title)?;
         }
@@ -88,10 +89,7 @@ impl Rebuild<'_> {
             self.m.publish(library).map_err(title)?;
         }
         self.m.abandon_step();
-        // A step without inputs only sets the wake for the next expiry or alarm.
-        self.m.timing_changed = true;
-        Step::new(self.m, self.plans).run(&[], None).map_err(title)?;
-        Ok(())
+        Step::new(self.m, self.plans).set_wake().map_err(title)
     }
 
     fn agent_type(&self) -> usize {
@@ -99,8 +97,8 @@ impl Rebuild<'_> {
     }
 
     /// Sends the agent news for the next round.
-    fn remind(&mut self, what: What) {
-        self.m.host.send_now(self.m.host.me(), self.m.host.me(), what, Values::default());
+    fn remind(&mut self, what: What, row: &[Word]) {
+        self.m.host.send_now(self.m.host.me(), self.m.host.me(), what, Values::of_words(row));
     }
 
     fn store(&mut self, facts: &image::Facts) -> Fit<()> {
@@ -112,13 +110,28 @@ impl Rebuild<'_> {
             self.m.forget(library, id, &whole, reader.values(columns, lost)?.words()).map_err(title)?;
         }
         for fact in &facts.gained {
-            let (at, from) = (reader.past(fact.at)?, reader.agent(fact.from)?);
-            let stamp = Stamp { at, from, until: fact.until.unwrap_or(FOREVER) };
-            require(stamp.until >= reader.present, "a fact is held after it has expired")?;
-            self.m
-                .store(library, id, reader.values(columns, &fact.columns)?.words(), stamp)
-                .map_err(title)?;
+            let (fact, stamp) = reader.fact(id, fact)?;
+            self.m.store(library, id, fact.words(), stamp).map_err(title)?;
         }
+        Ok(())
+    }
+
+    /// Takes back what the agent has yet to learn of its relations, and sends it that as news.
+    fn unlearn(&mut self, changes: &[image::Change]) -> Fit<()> {
+        let (library, reader, mut news) = (&self.plans.library, self.reader, Vec::new());
+        for change in changes.iter().rev() {
+            let id = reader.predicate(change.relation)?;
+            let is_copy = reader.program.predicates[id].kind == PredicateKind::Relation
+                && self.m.host.me() != THE_WORLD;
+            require(is_copy, "a change is not to an agent's relation")?;
+            let (fact, stamp) = reader.fact(id, &change.fact)?;
+            if library.theory(self.agent_type()).carries(id) {
+                let row = stamp.appended_to(fact.words());
+                learn_relation(self.m, library, id, &row, !change.holds).map_err(title)?;
+                news.push((What::Relation { predicate: id as u32, holds: change.holds }, row));
+            }
+        }
+        news.into_iter().rev().for_each(|(what, row)| self.remind(what, &row));
         Ok(())
     }
 

@@ -1,9 +1,9 @@
 //! Takes the image of a run.
 
 use rustc_hash::FxHashMap;
-use tenet_kb::{FOREVER, Stamp, Word};
+use tenet_kb::{Stamp, Word};
 use tenet_lang::ir::{AgentType, HandlerId, PredicateKind, WORLD};
-use tenet_reasoner::{Library, Values};
+use tenet_reasoner::Library;
 
 use super::blocks::parameters;
 use super::image::{self, Image, InstanceNumber};
@@ -122,6 +122,7 @@ impl<'a, 'w> Portrait<'a, 'w> {
                 })
                 .collect(),
             behind: self.is_behind().then(|| self.solutions()),
+            unheard: self.unheard(),
         }
     }
 
@@ -213,26 +214,29 @@ impl<'a, 'w> Portrait<'a, 'w> {
             if predicate.kind == PredicateKind::Relation && mind.appearance.agent_type != WORLD {
                 continue;
             }
-            let columns = |writer: &mut Writer, row: &[Word]| {
-                writer.items(&predicate.columns, &Values::of_words(Stamp::split(row).0))
-            };
-            let lost = changes.removed.iter().map(|row| columns(writer, row)).collect();
-            let gained = changes.added.iter().map(|row| {
-                let (Stamp { at, from, until }, columns) = (Stamp::split(row).1, columns(writer, row));
-                image::Fact {
-                    columns,
-                    at,
-                    from: writer.agent_name(from),
-                    until: (until != FOREVER).then_some(until),
-                }
-            });
-            all.push(image::Facts {
-                gained: gained.collect(),
-                lost,
-                predicate: writer.name(&predicate.name),
-            });
+            let lost = changes.removed.iter().map(|row| writer.fact(id, row).columns).collect();
+            let gained = changes.added.iter().map(|row| writer.fact(id, row)).collect();
+            all.push(image::Facts { predicate: writer.name(&predicate.name), lost, gained });
         }
         all
+    }
+
+    fn unheard(&mut self) -> Vec<image::Change> {
+        let mind = &self.agent.mind;
+        let (theory, knowledge) = (self.library.theory(mind.appearance.agent_type), mind.beliefs.knowledge());
+        let changes = self.inbox.iter().filter_map(|(_, message)| {
+            let What::Relation { predicate, holds } = message.what else { return None };
+            let (id, row) = (predicate as usize, message.values.words());
+            // What is lost is the agent's own copy, with the stamp that it has there.
+            let row = if holds {
+                row
+            } else {
+                knowledge.table(theory.stored(id)?).rows().first(Stamp::split(row).0)?
+            };
+            let relation = self.writer.name(&self.writer.program.predicates[id].name);
+            Some(image::Change { relation, fact: self.writer.fact(id, row), holds })
+        });
+        changes.collect()
     }
 
     fn is_behind(&self) -> bool {

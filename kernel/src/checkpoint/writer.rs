@@ -1,9 +1,9 @@
 //! From words, ids and spans to an image's names and items.
 
 use rustc_hash::FxHashMap;
-use tenet_kb::{Word, to_float};
+use tenet_kb::{FOREVER, Stamp, Word, to_float};
 use tenet_lang::Span;
-use tenet_lang::ir::{self, Field, Program, Type};
+use tenet_lang::ir::{self, Field, PredicateId, Program, Type};
 use tenet_reasoner::{Names, Seq, Values};
 
 use super::blocks::Blocks;
@@ -67,6 +67,13 @@ impl<'a> Writer<'a> {
             self.write(&field.ty, &|at| (values.words()[at], values.seq(at)), &mut place, &mut items);
         }
         items
+    }
+
+    /// A stored row, with its stamp.
+    pub fn fact(&mut self, predicate: PredicateId, row: &[Word]) -> image::Fact {
+        let (fact, Stamp { at, from, until }) = Stamp::split(row);
+        let columns = self.items(&self.program.predicates[predicate].columns, &Values::of_words(fact));
+        image::Fact { columns, at, from: self.agent_name(from), until: (until != FOREVER).then_some(until) }
     }
 
     /// The items of the value at `place`, which moves past it.

@@ -193,7 +193,7 @@ impl<'a> Step<'a> {
     }
 
     #[inline(never)]
-    fn set_wake(&mut self) -> Outcome<()> {
+    pub(crate) fn set_wake(&mut self) -> Outcome<()> {
         self.m.timing_changed = false;
         let next = self.m.next_wake(self.library);
         if next < self.agent().wake_at {
