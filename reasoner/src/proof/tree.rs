@@ -156,15 +156,12 @@ pub(super) fn cut_cycles(steps: &mut [Step]) {
     for (id, step) in steps.iter().enumerate() {
         step.links.iter().for_each(|link| users[link.step].push(id));
     }
-    for id in 0..steps.len() {
-        if !matches!(steps[id].basis, Basis::Condition(_)) {
-            continue;
-        }
+    for (id, step) in steps.iter_mut().enumerate().filter(|(_, it)| matches!(it.basis, Basis::Condition(_))) {
         let (mut above, mut open) = (std::collections::BTreeSet::new(), vec![id]);
         while let Some(next) = open.pop() {
             open.extend(users[next].iter().filter(|&&user| above.insert(user)));
         }
-        for link in steps[id].links.extract_if(.., |link| above.contains(&link.step)) {
+        for link in step.links.extract_if(.., |link| above.contains(&link.step)) {
             users[link.step].retain(|&user| user != id);
         }
     }
