@@ -229,7 +229,8 @@ impl Timeline {
         changed.changes.truncate(self.place.changes);
         changed.changes.push(Rc::new(change));
         changed.snapshots.drop_after(self.place.steps);
-        changed.logged = self.logged.min(self.place.steps.max(1));
+        // An instant that is still open runs before the change, just as it did without it.
+        changed.logged = self.logged.min(self.place.steps + u64::from(self.run.simulation.is_mid_instant()));
         let rest = changed.advance(Goal::time(Some(self.now())), follower)?;
         if changed.place.changes < changed.changes.len() {
             return Err(Error::failed(match rest {

@@ -377,6 +377,25 @@ at 2.5s",
 }
 
 #[test]
+fn a_checkpoint_is_where_time_begins() {
+    let folder = Folder::with_model(CLOCK);
+    folder.call("run m.tenet --until 2s --save saved").exits(0);
+    Repl::start(folder.command("repl saved")).follow(
+        r#"
+> run 1s
+3s clock: tick 3
+at 3s
+> back 9
+at 2s
+> goto 1s
+error: the checkpoint is of 2s, and holds nothing earlier...
+> as clock log "{n}"
+2s clock: 2
+a what-if begins at 2s"#,
+    );
+}
+
+#[test]
 fn after_an_error_the_past_can_be_looked_at_and_changed() {
     let model = CLOCK.replace("log \"tick {n}\";", "log \"{6 / (3 - n)}\";");
     transcript(
