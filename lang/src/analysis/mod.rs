@@ -6,6 +6,7 @@
 mod constants;
 mod effects;
 mod graph;
+mod idle_code;
 mod lists;
 mod messages;
 mod monotony;
@@ -36,6 +37,7 @@ pub fn analyse(program: &mut Program) -> Vec<Diagnostic> {
     found.extend(messages::unhandled(program, &summaries));
     found.extend(lists::never_active(program, &summaries));
     found.extend(lists::unseen_endings(program));
+    found.extend(idle_code::never_run(program));
     // Each type has its own copy of what it inherits, and would repeat what is said about it.
     found.sort();
     found.dedup_by(|later, first| (later.span, &later.title) == (first.span, &first.title));
