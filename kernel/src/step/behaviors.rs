@@ -183,7 +183,7 @@ impl<'a> Step<'a> {
         }
         let ending = self.run_phase(stay, StatePhase::Enter, state.enter)?;
         if let Some(kind) = kind {
-            self.run_hooks(&kind.on_enter, Values::EMPTY)?;
+            self.run_phase_hooks(&kind.on_enter, id)?;
         }
         if ending != Ending::DIE && (state.enter.is_some() || kind.is_some()) && !self.lasts(stay) {
             return Ok(Ending::PLAIN);
@@ -283,7 +283,7 @@ impl<'a> Step<'a> {
                 self.nested(state.span, |step| step.end(child, Milestone::Cancel))?;
             }
             ending = self.run_phase(stay, StatePhase::Exit, state.exit)?;
-            self.run_hooks(&kind.on_exit, Values::EMPTY)?;
+            self.run_phase_hooks(&kind.on_exit, id)?;
         }
         if let Some(instance) = self.instance_mut(id).filter(|instance| instance.spell == stay.spell) {
             (instance.state, instance.leaving) = (None, false);

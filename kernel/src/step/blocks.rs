@@ -234,22 +234,29 @@ impl Step<'_> {
     /// Runs those of the handlers of something that has just happened which are live.
     #[inline(always)]
     pub(super) fn run_hooks(&mut self, handlers: &[HandlerId], arguments: &Values) -> Outcome<()> {
-        if handlers.is_empty() { Ok(()) } else { self.run_live(handlers, arguments, None) }
+        if handlers.is_empty() { Ok(()) } else { self.run_live(handlers, arguments, None, 0) }
     }
 
+    /// As [`Self::run_hooks`], for a phase of one of the instance's states.
+    #[inline(always)]
+    pub(super) fn run_phase_hooks(&mut self, handlers: &[HandlerId], instance: Word) -> Outcome<()> {
+        if handlers.is_empty() { Ok(()) } else { self.run_live(handlers, Values::EMPTY, None, instance) }
+    }
+
+    /// Handlers outside any behavior read the `elapsed` of the instance `subject`.
     #[inline(never)]
     pub(super) fn run_live(
         &mut self,
         handlers: &[HandlerId],
         arguments: &Values,
         departing: Option<&Bits>,
+        subject: Word,
     ) -> Outcome<()> {
         for live in self.live(handlers, departing) {
             if (departing.is_some() && live.instance == 0) || self.is_still(live) {
-                let (span, context) = (
-                    self.ty.handlers[live.handler].span,
-                    Context { instance: live.instance, rank: live.rank, sender: NONE },
-                );
+                let instance = if live.instance == 0 { subject } else { live.instance };
+                let span = self.ty.handlers[live.handler].span;
+                let context = Context { instance, rank: live.rank, sender: NONE };
                 self.count_pass(span)?;
                 self.nested(span, |step| {
                     step.run_handler(step.ty.handlers[live.handler].routine, context, arguments).map(drop)

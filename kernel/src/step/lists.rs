@@ -23,10 +23,11 @@ impl Step<'_> {
         let unannounced = self.agent().active().clone();
         self.run_hooks(&self.kind.on_start, &Values::default())?;
         let announced = self.agent().active().iter().filter(|&list| !unannounced.contains(list)).collect();
+        let live = self.agent().active().clone();
         if self.kind.reasons {
             self.obey_conditions()?;
         }
-        self.announce(&announced)
+        self.announce_since(&live, &announced)
     }
 
     /// Steps 1 and 2 of settling: reasons, and moves the switches, until they stay put.
@@ -116,12 +117,17 @@ impl Step<'_> {
 
     /// Runs what follows from the change since `before` was active.
     fn announce(&mut self, before: &Bits) -> Outcome<()> {
+        self.announce_since(before, before)
+    }
+
+    /// At an agent's start, some of the lists that were `live` have yet to be announced, and are not in `before`.
+    fn announce_since(&mut self, live: &Bits, before: &Bits) -> Outcome<()> {
         let (ty, kind, after) = (self.ty, self.kind, self.agent().active().clone());
         let recast = |role: &usize| {
             player(ty, *role, before).map(|(_, id)| id) != player(ty, *role, &after).map(|(_, id)| id)
         };
         self.cancel_displaced()?;
-        self.run_live(&hooks(&kind.on_deactivate, lost(before, &after)), &Values::default(), Some(before))?;
+        self.run_live(&hooks(&kind.on_deactivate, lost(live, &after)), &Values::default(), Some(live), 0)?;
         for &handler in &kind.residents.everys {
             if !self.is_held(handler, before) && self.is_in_force(handler, 0) {
                 self.arm_every(handler, 0)?;

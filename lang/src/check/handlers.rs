@@ -30,10 +30,13 @@ impl Lowerer<'_> {
         let mut tests = Vec::new();
         let (name, trigger) = self.trigger(&handler.trigger, &mut tests);
         tests.extend(handler.guard.iter().flat_map(|guard| &guard.literals).cloned());
+        self.context.in_phase_hook =
+            matches!(handler.trigger, ast::Trigger::Enter(_) | ast::Trigger::Exit(_));
         let span = handler.guard.as_ref().map_or(handler.head, |guard| guard.span);
         let guard = if tests.is_empty() { None } else { self.condition(&tests, span) };
         let guard = guard.map(|condition| Search { condition, by: Vec::new() });
         let body = self.block(&handler.body);
+        self.context.in_phase_hook = false;
         let routine = self.add_routine(&name, handler.head, Type::Unit, guard, body);
         Some(Handler { span: handler.head, home: home.clone(), trigger: trigger?, routine })
     }

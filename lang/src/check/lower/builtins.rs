@@ -18,6 +18,8 @@ enum Shape {
     Fixed(Builtin, &'static [Type], Type),
     /// Arguments and a result that are all ints, all floats or all times.
     Alike(Builtin),
+    /// Picks one of its arguments, which may also be all text or all of one enum.
+    Extreme(Builtin),
     /// Arguments and a result that are all floats or all times.
     Draw(Builtin),
     /// A float, and a scale that is a float or a time.
@@ -39,8 +41,8 @@ fn shape_of(name: &str) -> Option<(Shape, RangeInclusive<usize>)> {
     };
     Some(match name {
         "abs" => (Shape::Alike(Abs), 1..=1),
-        "min" => (Shape::Alike(Min), 2..=usize::MAX),
-        "max" => (Shape::Alike(Max), 2..=usize::MAX),
+        "min" => (Shape::Extreme(Min), 2..=usize::MAX),
+        "max" => (Shape::Extreme(Max), 2..=usize::MAX),
         "clamp" => (Shape::Alike(Clamp), 3..=3),
         "wrap" => (Shape::Alike(Wrap), 2..=2),
         "sqrt" => fixed(Sqrt, &[Float], Float),
@@ -96,13 +98,13 @@ impl Lowerer<'_> {
                 self.all(args.iter().zip(takes), |this, (arg, ty)| this.expect(arg, ty))?,
                 gives,
             ),
-            Shape::Alike(builtin) | Shape::Draw(builtin) => {
-                let (arguments, ty) = self.quantities(name, args, matches!(shape, Shape::Alike(_)))?;
+            Shape::Alike(builtin) | Shape::Extreme(builtin) | Shape::Draw(builtin) => {
+                let (arguments, ty) = self.quantities(name, args, &shape)?;
                 call(builtin, arguments, ty)
             }
             Shape::Scaled(builtin) => {
                 let (form, scale) =
-                    (self.expect(&args[0], &Type::Float), self.quantities(name, &args[1..], false));
+                    (self.expect(&args[0], &Type::Float), self.quantities(name, &args[1..], &shape));
                 let (scale, ty) = scale?;
                 call(builtin, [form?].into_iter().chain(scale).collect(), ty)
             }
@@ -124,14 +126,17 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Numbers or times, all of one type.
-    fn quantities(&mut self, name: &str, args: &[ast::Expr], keeps_ints: bool) -> Option<(Vec<Expr>, Type)> {
+    /// Values all of one type, which the shape takes.
+    fn quantities(&mut self, name: &str, args: &[ast::Expr], shape: &Shape) -> Option<(Vec<Expr>, Type)> {
         let values = self.all(args, Self::value)?;
         match self.unify(values, &format!("the arguments of `{name}`"))? {
-            (ints, Type::Int) if !keeps_ints => {
+            (ints, Type::Int) if matches!(shape, Shape::Draw(_) | Shape::Scaled(_)) => {
                 Some((ints.into_iter().map(|int| self.converted(int, &Type::Float)).collect(), Type::Float))
             }
             (values, ty @ (Type::Int | Type::Float | Type::Time)) => Some((values, ty)),
+            (values, ty @ (Type::Text | Type::Enum(_))) if matches!(shape, Shape::Extreme(_)) => {
+                Some((values, ty))
+            }
             (_, ty) => {
                 let title = format!("`{name}` takes numbers or times, not {}", self.described(&ty));
                 self.fail(Diagnostic::error(title, args[0].span))

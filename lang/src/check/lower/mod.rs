@@ -88,6 +88,8 @@ pub(super) struct Context {
     pub steers: bool,
     /// In a shared state that no behavior places, where the behavior's variables and states are unknown.
     pub unplaced: bool,
+    /// In an `on enter` or an `on exit`, which has a state even outside a behavior.
+    pub in_phase_hook: bool,
     pub in_loop: bool,
     /// In the initial value of this attribute.
     pub attributes_before: Option<AttributeId>,
@@ -109,6 +111,7 @@ impl Context {
             function: None,
             steers: false,
             unplaced: false,
+            in_phase_hook: false,
             in_loop: false,
             attributes_before: None,
             standing: false,
@@ -116,6 +119,10 @@ impl Context {
             source: Source::Own,
             waits_for_columns: false,
         }
+    }
+
+    fn has_state(&self) -> bool {
+        self.behavior.is_some() || self.unplaced || self.in_phase_hook
     }
 
     fn has_sight(&self) -> bool {

@@ -100,12 +100,11 @@ impl<'a> Lowerer<'a> {
                 return self.out_of_place(&format!("`{name}`"), span);
             }
             ("now", _) => (ExprKind::Now, Type::Time),
-            ("elapsed", _) if self.context.behavior.is_some() || self.context.unplaced => {
-                (ExprKind::Elapsed, Type::Time)
-            }
+            ("elapsed", _) if self.context.has_state() => (ExprKind::Elapsed, Type::Time),
             ("elapsed", _) => {
-                let error = Diagnostic::error("`elapsed` can stand only in a behavior", span);
-                return self.fail(error.note("it is the time spent in the current state"));
+                let title = "`elapsed` can stand only in a behavior, an `on enter` or an `on exit`";
+                let error = Diagnostic::error(title, span).note("it is the time spent in the current state");
+                return self.fail(error.help("a function can take it as an argument"));
             }
             _ => match self.symbols.agents[WORLD].attributes.get(name) {
                 Some(&id) if site == Site::Observer => {
@@ -144,6 +143,8 @@ impl<'a> Lowerer<'a> {
             "`super` stands only in a call, as in `super.f()`".into()
         } else if error.help.is_some() {
             return error;
+        } else if owner.is_some() && self.context.site == Site::of(WORLD) && self.frame.outer.is_some() {
+            format!("the world runs this block: copy `{name}` into a local before it, or name its agent")
         } else if let Some(owner) = owner {
             format!(
                 "`{name}` is an attribute of `{}`, whose code this is not",
