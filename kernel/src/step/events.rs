@@ -69,6 +69,18 @@ impl Step<'_> {
         })
     }
 
+    /// Whether a handler in a suspended behavior would take any event of this kind, so that none need be tried.
+    fn suspension_holds_all(&self, event: EventId) -> bool {
+        let handlers = self.kind.on_event[event].iter().map(|&handler| &self.ty.handlers[handler]);
+        handlers.filter(|handler| self.library.program().routines[handler.routine].guard.is_none()).any(
+            |handler| {
+                let mut instances = self.agent().instances.iter();
+                instances
+                    .any(|instance| instance.suspended_since.is_some() && is_home(&handler.home, instance))
+            },
+        )
+    }
+
     /// Whether a handler in a suspended behavior would take this event.
     fn suspension_holds(&mut self, event: EventId, sender: tenet_kb::Word, values: &Values) -> Outcome<bool> {
         for handler in self.kind.on_event[event].iter().map(|&handler| &self.ty.handlers[handler]) {
@@ -92,7 +104,7 @@ impl Step<'_> {
     #[inline(never)]
     pub(super) fn release_deferred(&mut self) -> Outcome<()> {
         let kinds = self.agent().deferred().map(|deferred| deferred.kinds.clone()).unwrap_or_default();
-        if kinds.iter().all(|event| self.defers(event)) {
+        if kinds.iter().all(|event| self.defers(event) || self.suspension_holds_all(event)) {
             return Ok(());
         }
         for (event, sender, values) in self.agent_mut().take_deferred().events {
