@@ -94,6 +94,11 @@ impl Host for State {
     }
 
     #[inline(always)]
+    fn backlog(&self) -> u64 {
+        u64::from(self.output.ordinal) + self.commands.len() as u64
+    }
+
+    #[inline(always)]
     fn emit(&mut self, output: Output, span: Span) -> Outcome<()> {
         let entry = match output {
             Output::Log(text) => Entry::Happening(Box::new(Happening::Log(text))),

@@ -4,7 +4,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     pub call_depth: usize,
-    /// Turns of loops and calls of functions, in one agent's step.
+    /// Turns of loops and calls of functions, in one agent's step. Heavy work counts as several.
     pub turns: u64,
     /// Words in one sequence.
     pub sequence_size: usize,

@@ -84,7 +84,8 @@ impl<H: Host> Compiler<'_, H> {
             }
             Log(pieces) => {
                 let text = self.text(pieces);
-                code(move |m, env| {
+                code(move |m: &mut Machine<H>, env| {
+                    m.turns += crate::toil::TURNS_PER_LOG;
                     text(m, env).and_then(|text| m.host.emit(Output::Log(text), span)).map(|()| NEXT)
                 })
             }

@@ -9,6 +9,7 @@ use crate::fault::{Fault, Outcome};
 use crate::host::Host;
 use crate::machine::{Code, Env, Machine, code};
 use crate::shape::is_scalar;
+use crate::toil::Toil;
 
 /// Runs steps until one changes the flow.
 pub(crate) fn sequence<H: Host>(steps: Vec<Code<H>>) -> Code<H> {
@@ -86,7 +87,9 @@ impl<H: Host> Compiler<'_, H> {
             While(guard, body) => {
                 let (guard, body) = (self.guard(guard), self.body(body, span));
                 code(move |m, env| {
+                    let mut toil = Toil::so_far(m);
                     while guard.get(m, env)? != 0 {
+                        toil.charge(m);
                         if let Some(flow) = body.turn(m, env)? {
                             return Ok(flow);
                         }
