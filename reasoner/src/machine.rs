@@ -383,7 +383,7 @@ impl<H: Host> Machine<H> {
 #[cold]
 fn endless(limit: u64, span: Span) -> Fault {
     Fault::new(
-        format!("this never seems to end: one step has done the work of over {limit} turns of loops and calls"),
+        format!("this never seems to end: one step has done the work of over {limit} turns of a loop"),
         span,
     )
 }
