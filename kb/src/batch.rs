@@ -62,9 +62,7 @@ impl Batch {
 
     #[inline(always)]
     pub fn push_from(&mut self, row: impl IntoIterator<Item = Word>) {
-        for word in row {
-            self.words.push(word);
-        }
+        self.words.extend(row);
         self.len += 1;
         debug_assert_eq!(self.words.len(), self.len * self.width);
     }
@@ -149,7 +147,8 @@ impl Batch {
         other.truncate(theirs_kept);
     }
 
-    pub(crate) fn words(&self) -> &[Word] {
+    /// All rows, one after another.
+    pub fn words(&self) -> &[Word] {
         &self.words
     }
 

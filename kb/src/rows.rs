@@ -1,6 +1,6 @@
 //! A persistent sorted set of rows of one width.
 
-use std::ops::Bound;
+use std::ops::Range;
 
 use im::OrdMap;
 use im::ordmap::DiffItem;
@@ -8,7 +8,7 @@ use im::ordmap::DiffItem;
 use crate::batch::Batch;
 use crate::delta::Delta;
 use crate::run::Run;
-use crate::word::{Row, Word, row_of, same_words};
+use crate::word::{Row, Word, row_from, row_of, same_words};
 
 /// The most rows in a run. A write copies or shifts one run, so this bounds its cost.
 const RUN_ROWS: usize = 256;
@@ -46,18 +46,40 @@ impl Rows {
 
     /// From rows in ascending order of their distinct keys.
     pub fn from_sorted(batch: &Batch, key: usize) -> Self {
-        let width = batch.width();
-        let store = if batch.len() <= RUN_ROWS {
-            Store::Small(Run::of(batch.words(), batch.len()))
+        Rows::from_parts(batch.len(), batch.width(), key, |rows, part| {
+            part.extend(rows.map(|row| batch.row(row)))
+        })
+    }
+
+    /// The same from `len` rows that `fill` adds to a batch a few at a time, so that they are never all in one.
+    pub fn from_parts(
+        len: usize,
+        width: usize,
+        key: usize,
+        mut fill: impl FnMut(Range<usize>, &mut Batch),
+    ) -> Self {
+        let mut part = Batch::new(width);
+        let mut run_of = |rows: Range<usize>| {
+            part.truncate(0);
+            fill(rows, &mut part);
+            Run::of(part.words(), part.len())
+        };
+        let store = if len <= RUN_ROWS {
+            Store::Small(run_of(0..len))
         } else {
-            let mut chunks = batch.words().chunks(RUN_ROWS / 2 * width).peekable();
-            let mut runs = OrdMap::new();
-            while let Some(chunk) = chunks.next() {
-                let last_key = &chunk[chunk.len() - width..][..key];
-                let bound = if chunks.peek().is_some() { Row::from_slice(last_key) } else { beyond(key) };
-                runs.insert(bound, Run::of(chunk, chunk.len() / width));
-            }
-            Store::Large(Box::new(Tree { runs, len: batch.len() }))
+            let runs = (0..len).step_by(RUN_ROWS / 2).map(|start| {
+                let end = len.min(start + RUN_ROWS / 2);
+                let run = run_of(start..end);
+                (
+                    if end < len {
+                        Row::from_slice(&run.row(run.len() - 1, width)[..key])
+                    } else {
+                        beyond(key)
+                    },
+                    run,
+                )
+            });
+            Store::Large(Box::new(Tree { runs: runs.collect(), len }))
         };
         Rows { width: width as u32, key: key as u32, store }
     }
@@ -269,7 +291,8 @@ impl Tree {
     /// Only the last run can be empty.
     #[inline(never)]
     fn run_after(&self, bound: &Row) -> Option<(&Row, &Run)> {
-        self.runs.range::<_, Row>((Bound::Excluded(bound), Bound::Unbounded)).next()
+        // The least bound that is greater. A range would allocate.
+        self.runs.get_next(&row_from(bound.len() + 1, |place| bound.get(place).copied().unwrap_or(Word::MIN)))
     }
 
     fn run_for_mut(&mut self, prefix: &[Word]) -> (Row, &mut Run) {

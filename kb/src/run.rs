@@ -118,12 +118,29 @@ impl PartialEq for Run {
 
 #[inline(never)]
 fn bound_of_one(words: &[Word], width: usize, len: usize, a: Word) -> usize {
-    partition(len, |index| words[index * width] < a)
+    partition_rows(words, width, len, |row| row[0] < a)
 }
 
 #[inline(never)]
 fn bound_of_two(words: &[Word], width: usize, len: usize, a: Word, b: Word) -> usize {
-    partition(len, |index| pair(words[index * width], words[index * width + 1]) < pair(a, b))
+    partition_rows(words, width, len, |row| pair(row[0], row[1]) < pair(a, b))
+}
+
+/// A width that is known to the compiler spares a multiplication and a check in each probe.
+#[inline(always)]
+fn partition_rows(words: &[Word], width: usize, len: usize, is_before: impl Fn(&[Word]) -> bool) -> usize {
+    #[inline(always)]
+    fn of_width<const WIDTH: usize>(words: &[Word], is_before: impl Fn(&[Word]) -> bool) -> usize {
+        let rows = words.as_chunks::<WIDTH>().0;
+        partition(rows.len(), |index| is_before(&rows[index]))
+    }
+    match width {
+        1 => of_width::<1>(words, is_before),
+        2 => of_width::<2>(words, is_before),
+        4 => of_width::<4>(words, is_before),
+        5 => of_width::<5>(words, is_before),
+        _ => partition(len, |index| is_before(&words[index * width..][..width])),
+    }
 }
 
 /// How many of the first `len` numbers are before some point.
@@ -145,5 +162,5 @@ fn partition(len: usize, is_before: impl Fn(usize) -> bool) -> usize {
 /// Two words as one number that compares as the pair does.
 #[inline(always)]
 fn pair(high: Word, low: Word) -> i128 {
-    (i128::from(high) << 64) + i128::from(low)
+    i128::from(high) << 64 | i128::from((low ^ Word::MIN) as u64)
 }

@@ -74,23 +74,24 @@ struct Contents {
 }
 
 /// A chain that grows through a shared reference, so that all who share a table share each index too.
+/// The first link lies in the table itself, which spares a miss of the cache.
 #[derive(Clone, Debug, Default)]
-struct Indexes(OnceLock<Box<Index>>);
+struct Indexes(OnceLock<Index>);
 
 #[derive(Clone, Debug)]
 struct Index {
     order: Order,
     rows: Rows,
-    next: Indexes,
+    next: OnceLock<Box<Index>>,
 }
 
 impl Indexes {
     #[inline(always)]
     fn update(&mut self, mut change: impl FnMut(&Order, &mut Rows)) {
-        let mut link = self;
-        while let Some(index) = link.0.get_mut() {
+        let mut link = self.0.get_mut();
+        while let Some(index) = link {
             change(&index.order, &mut index.rows);
-            link = &mut index.next;
+            link = index.next.get_mut().map(Box::as_mut);
         }
     }
 }
@@ -123,18 +124,15 @@ impl Table {
     }
 
     fn find_index(&self, order: &Order) -> &Rows {
-        let mut link = &self.0.indexes;
-        loop {
-            let index = link.0.get_or_init(|| self.build_index(order));
-            if index.order.badge == order.badge && (order.badge != 0 || index.order == *order) {
-                return &index.rows;
-            }
-            link = &index.next;
+        let mut index = self.0.indexes.0.get_or_init(|| self.build_index(order));
+        while index.order.badge != order.badge || (order.badge == 0 && index.order != *order) {
+            index = index.next.get_or_init(|| Box::new(self.build_index(order)));
         }
+        &index.rows
     }
 
     #[cold]
-    fn build_index(&self, order: &Order) -> Box<Index> {
+    fn build_index(&self, order: &Order) -> Index {
         let rows = match &self.0.origin {
             Some(origin) => origin.before(&origin.rows().changes_since(self.rows()), Some(order)),
             None => {
@@ -144,7 +142,7 @@ impl Table {
                 Rows::from_sorted(&batch, batch.width())
             }
         };
-        Box::new(Index { order: order.clone(), rows, next: Indexes::default() })
+        Index { order: order.clone(), rows, next: OnceLock::new() }
     }
 
     /// The table itself, or its index in `order`.

@@ -4,13 +4,15 @@ use smallvec::SmallVec;
 
 pub type Word = i64;
 
+const INLINE: usize = 8;
+
 /// An owned row. Most fit without an allocation.
-pub type Row = SmallVec<[Word; 6]>;
+pub type Row = SmallVec<[Word; INLINE]>;
 
 /// A row of `width` words. This is far quicker than collecting or pushing them.
 #[inline(always)]
 pub fn row_from(width: usize, word_at: impl Fn(usize) -> Word) -> Row {
-    let mut words = [0; 6];
+    let mut words = [0; INLINE];
     let Some(used) = words.get_mut(..width) else { return long_row(width, &word_at) };
     for (place, word) in used.iter_mut().enumerate() {
         *word = word_at(place);

@@ -32,7 +32,7 @@ pub(crate) struct State {
     pub requests: Vec<(Word, Request)>,
     /// Rows of a topic and an agent that watches it.
     pub watchers: Rows,
-    pub lenses: im::OrdSet<Lens>,
+    pub lenses: Vec<Lens>,
     pub metrics: Metrics,
     pub progress: Progress,
 
@@ -133,7 +133,7 @@ impl State {
             gallery: Gallery::new(declared, keeps_earlier),
             requests: Vec::new(),
             watchers: Rows::new(2),
-            lenses: im::OrdSet::new(),
+            lenses: Vec::new(),
             metrics: Metrics::new(&library.program().metrics, settings.warmup.0),
             progress: Progress::default(),
             prologue: Vec::new(),

@@ -31,7 +31,7 @@ impl Bits {
 
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        self.low == 0 && self.high().iter().all(|&block| block == 0)
+        self.low == 0 && self.high.as_ref().is_none_or(|high| high.0.iter().all(|&block| block == 0))
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! All that the reasoner knows of the agent that it runs, and of the rest of the simulation.
 
-use tenet_kb::{Batch, Knowledge, Slot, Word};
+use tenet_kb::{Batch, Knowledge, Word};
 use tenet_lang::Span;
 use tenet_lang::ir::{AgentTypeId, EventId, ListId, MetricId, Name, Phase, PredicateId, RoleId, RoutineId};
 use tenet_lang::ir::{StateId, Statistic};
@@ -9,6 +9,7 @@ use crate::compile::RETURN;
 use crate::fault::Outcome;
 use crate::mind::{Appearance, Mind};
 use crate::values::Values;
+use crate::watch::Watch;
 
 pub trait Host: Sized + 'static {
     /// The agent that is running.
@@ -57,38 +58,6 @@ pub struct Sightings<'a> {
     pub agents: &'a [Word],
     /// How many of the last entries are of the world's last step.
     pub latest: usize,
-}
-
-/// A part of the world that a standing condition has looked at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Watch {
-    /// A hash of the lens and the words that were looked up.
-    pub topic: Word,
-    pub lens: Lens,
-}
-
-/// A way of looking up the world: by some words of one of its tables, or by agent among the appearances.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Lens {
-    pub table: Option<Slot>,
-    /// A bit for each word of a row that is given.
-    pub given: u64,
-}
-
-impl Lens {
-    pub const ONE_APPEARANCE: Lens = Lens { table: None, given: 1 };
-    pub const ALL_APPEARANCES: Lens = Lens { table: None, given: 0 };
-
-    /// The topic under which those who look through this lens would find a row.
-    pub fn topic_of(self, row: &[Word]) -> Word {
-        let given = row.iter().take(64).enumerate().filter(|(place, _)| self.given >> place & 1 == 1);
-        self.topic(given.map(|(_, word)| *word))
-    }
-
-    pub(crate) fn topic(self, given: impl Iterator<Item = Word>) -> Word {
-        let start = crate::random::mix(self.table.map_or(0, |slot| slot as u64 + 1), self.given);
-        given.fold(start, |hash, word| crate::random::mix(hash, word as u64)) as Word
-    }
 }
 
 /// Something sent to an agent, or to the running one's own future.

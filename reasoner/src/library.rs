@@ -10,7 +10,7 @@ use crate::compile::{Compiled, Mode};
 use crate::host::Host;
 use crate::mind::Beliefs;
 use crate::names::Names;
-use crate::plan::StratumPlans;
+use crate::plan::{Neighbourhoods, StratumPlans};
 use crate::theory::{StratumId, Theory, theories};
 use crate::values::Values;
 
@@ -25,6 +25,7 @@ pub struct Library<H> {
     routines: Vec<OnceLock<Routines<H>>>,
     plans: Vec<Vec<StratumPlans<H>>>,
     pub(crate) schooling: Vec<OnceLock<Schooling>>,
+    pub(crate) neighbourhoods: Neighbourhoods<H>,
     serial: AtomicUsize,
 }
 
@@ -47,6 +48,7 @@ impl<H: Host> Library<H> {
             routines: cells(2 * theories.len()),
             plans: theories.iter().map(|theory| cells(theory.strata.len())).collect(),
             schooling: cells(theories.len()),
+            neighbourhoods: Neighbourhoods::default(),
             serial: AtomicUsize::new(0),
             theories,
             names: Names::new(program, texts),

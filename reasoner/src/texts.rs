@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{PoisonError, RwLock};
 
+use rustc_hash::FxHashMap;
 use tenet_kb::Word;
 use tenet_lang::ir::Name;
 
@@ -13,6 +14,8 @@ const GAP_BITS: u32 = 32;
 #[derive(Debug)]
 pub struct Texts {
     sorted: Vec<Name>,
+    /// Their words. Searching `sorted` for each cell of a large table would take seconds.
+    words: FxHashMap<Name, Word>,
     late: RwLock<Late>,
 }
 
@@ -25,15 +28,16 @@ struct Late {
 impl Texts {
     pub fn new(mut texts: BTreeSet<Name>) -> Self {
         texts.insert("".into());
-        Texts { sorted: texts.into_iter().collect(), late: RwLock::default() }
+        let words = texts.iter().cloned().zip((0..).map(|rank| rank << GAP_BITS)).collect();
+        Texts { sorted: texts.into_iter().collect(), words, late: RwLock::default() }
     }
 
     /// The word of any text. `None` once too many late ones have crowded between the same two neighbours.
     pub fn word(&self, text: &str) -> Option<Word> {
-        let next = match self.sorted.binary_search_by(|known| (**known).cmp(text)) {
-            Ok(rank) => return Some((rank as Word) << GAP_BITS),
-            Err(next) => next as Word,
-        };
+        if let Some(&word) = self.words.get(text) {
+            return Some(word);
+        }
+        let next = self.sorted.partition_point(|known| **known < *text) as Word;
         let text = Name::from(text);
         let mut late = self.late.write().unwrap_or_else(PoisonError::into_inner);
         if let Some(&word) = late.words.get(&text) {

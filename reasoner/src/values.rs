@@ -14,12 +14,12 @@ pub struct Values {
 }
 
 #[derive(Clone, Debug)]
-struct SeqLane(Vec<Seq>);
+struct SeqLane(SmallVec<[Seq; 6]>);
 
 impl SeqLane {
     #[cold]
     fn empty(len: usize) -> Box<SeqLane> {
-        Box::new(SeqLane(vec![Seq::default(); len]))
+        Box::new(SeqLane(SmallVec::from_elem(Seq::default(), len)))
     }
 }
 
@@ -57,10 +57,7 @@ impl Values {
     /// `seqs` is empty, or as long as `words`.
     #[inline]
     pub fn of(words: &[Word], seqs: &[Seq]) -> Self {
-        Values {
-            seqs: (!seqs.is_empty()).then(|| Box::new(SeqLane(seqs.to_vec()))),
-            ..Values::of_words(words)
-        }
+        Values { seqs: (!seqs.is_empty()).then(|| Box::new(SeqLane(seqs.into()))), ..Values::of_words(words) }
     }
 
     #[inline(always)]

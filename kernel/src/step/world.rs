@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use tenet_kb::{Delta, Row, Slot, Word};
 use tenet_lang::ir::{PredicateId, PredicateKind, WORLD};
 use tenet_reasoner::random::mix;
-use tenet_reasoner::{Host, Lens, Outcome, THE_WORLD, Values};
+use tenet_reasoner::{Change, Host, Outcome, THE_WORLD, Values};
 
 use super::Step;
 use crate::message::{Origin, What};
@@ -29,7 +29,7 @@ impl State {
                 Request::Watch(watch, true) => {
                     self.watchers.insert(&[watch.topic, *agent]);
                     if !self.lenses.contains(&watch.lens) {
-                        self.lenses.insert(watch.lens);
+                        self.lenses.push(watch.lens);
                     }
                 }
                 Request::Watch(watch, false) => _ = self.watchers.remove(&[watch.topic, *agent]),
@@ -116,7 +116,9 @@ impl Step<'_> {
             let mut changed = self.m.host.gallery.latest().to_vec();
             changed.sort_unstable();
             changed.dedup();
-            changed.into_iter().for_each(|agent| self.tell_watchers(None, &[agent], What::Sighted(agent)));
+            changed
+                .into_iter()
+                .for_each(|agent| self.tell_watchers(Change::Appearance(agent), &[], What::Sighted(agent)));
         }
         Ok(())
     }
@@ -134,15 +136,17 @@ impl Step<'_> {
                     self.tell(party, What::Relation { predicate: predicate as u32, holds }, &stamped);
                 }
             }
-            self.tell_watchers(Some(table), row, What::Truth { table: table as u32, holds });
+            self.tell_watchers(Change::Row(table, row), row, What::Truth { table: table as u32, holds });
         }
     }
 
-    fn tell_watchers(&mut self, table: Option<Slot>, row: &[Word], what: What) {
-        let host = &self.m.host;
-        let mut agents = SmallVec::<[Word; 4]>::new();
-        for lens in host.lenses.range(Lens { table, given: 0 }..=Lens { table, given: u64::MAX }) {
-            agents.extend(host.watchers.matching(&[lens.topic_of(row)]).map(|entry| entry[1]));
+    fn tell_watchers(&mut self, change: Change<'_>, row: &[Word], what: What) {
+        let (mut topics, mut agents) = (Vec::new(), SmallVec::<[Word; 4]>::new());
+        for index in 0..self.m.host.lenses.len() {
+            self.m.topics(self.library, self.m.host.lenses[index], change, &mut topics);
+        }
+        for topic in topics {
+            agents.extend(self.m.host.watchers.matching(&[topic]).map(|entry| entry[1]));
         }
         agents.sort_unstable();
         agents.dedup();

@@ -184,7 +184,7 @@ pub(crate) struct Compiler<'a, H> {
     pub slots: Vec<usize>,
     /// The first slot that is not in use.
     pub top: usize,
-    size: usize,
+    pub size: usize,
     result: usize,
     uses_seqs: bool,
     /// The functions whose bodies are being compiled in the place of their calls.

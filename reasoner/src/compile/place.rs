@@ -8,13 +8,14 @@ use tenet_lang::ir::{AgentTypeId, AttributeId, Expr, ExprKind, Type};
 use super::{Compiler, Operand, computed};
 use crate::bits::Bits;
 use crate::fault::{Fault, Outcome};
-use crate::host::{Host, Lens};
+use crate::host::Host;
 use crate::machine::{Code, Env, Machine, code};
 use crate::mind::Appearance;
 use crate::roster::NONE;
 use crate::seq::Seq;
 use crate::shape::Shape;
 use crate::values::Values;
+use crate::watch::Lens;
 
 pub(super) struct Place<H> {
     pub root: Root<H>,
@@ -285,7 +286,7 @@ impl<H: Host> Machine<H> {
     #[inline]
     pub(super) fn note_sighting(&mut self, agent: Word, env: &Env<H>) {
         if self.watching.is_some() {
-            self.note_watch(Lens::ONE_APPEARANCE, &[agent], env);
+            self.note_watch(Lens::Appearance, &[agent], env);
         }
     }
 }

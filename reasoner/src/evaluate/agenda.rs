@@ -41,11 +41,14 @@ impl Agenda {
     }
 
     /// Accepts the changes that fire nothing, so that undoing one from now on does fire.
-    #[inline]
+    #[inline(always)]
     fn commit(&mut self, theory: &Theory) {
-        if self.busy.is_empty() {
-            return;
+        if self.is_busy() {
+            self.commit_busy(theory);
         }
+    }
+
+    fn commit_busy(&mut self, theory: &Theory) {
         for id in self.busy.iter() {
             let Turns { begun, ended } = &mut self.turns[id];
             let (due, idle) = if theory.triggers[id].no_longer { (ended, begun) } else { (begun, ended) };
@@ -56,6 +59,7 @@ impl Agenda {
         }
     }
 
+    #[inline(always)]
     pub fn is_busy(&self) -> bool {
         !self.busy.is_empty()
     }

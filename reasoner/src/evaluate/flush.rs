@@ -102,7 +102,9 @@ impl<H: Host> Evaluation<'_, H> {
         if !self.theory.world_channels.is_empty() {
             self.world = self.m.host.truth().clone();
         }
-        (0..self.work.touched.len()).for_each(|index| self.announce(self.work.touched[index]));
+        for index in 0..self.work.touched.len() {
+            self.announce(self.work.touched[index]);
+        }
         while let Some(id) = self.work.dirty.pop_first() {
             let redo = self.work.redo.set(id, false);
             if self.beliefs().fresh.contains(id) {
@@ -152,24 +154,29 @@ impl<H: Host> Evaluation<'_, H> {
             self.keep_reminders();
         }
         for output in &stratum.outputs {
-            self.announce(output.slot);
-            let delta = &self.work.deltas[output.slot];
             match stratum.purpose {
-                _ if delta.is_empty() => {}
+                _ if !self.announce(output.slot) => {}
                 Purpose::Facts => {}
                 Purpose::Switch => self.work.switches_moved = true,
-                Purpose::Trigger(trigger) => self.work.agenda.note(trigger, delta),
+                Purpose::Trigger(trigger) => self.work.agenda.note(trigger, &self.work.deltas[output.slot]),
             }
         }
     }
 
-    #[inline]
-    fn announce(&mut self, slot: Slot) {
-        let (delta, table) = (&mut self.work.deltas[slot], &self.theory.tables[slot]);
+    /// Nets a table's changes and marks its readers. Says whether any are left.
+    #[inline(always)]
+    fn announce(&mut self, slot: Slot) -> bool {
+        let (work, table) = (&mut *self.work, &self.theory.tables[slot]);
+        let delta = &mut work.deltas[slot];
         delta.make_net(table.identity);
-        if !delta.is_empty() {
-            table.readers.iter().for_each(|&reader| self.work.dirty.insert(reader));
+        if delta.is_empty() {
+            return false;
         }
+        work.announced += delta.len();
+        for &reader in &table.readers {
+            work.dirty.insert(reader);
+        }
+        true
     }
 
     pub(super) fn go_stale(&mut self, id: StratumId) {

@@ -82,7 +82,7 @@ impl<H: Host> Machine<H> {
         result
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn work(&mut self) -> &mut Workspace {
         self.work.get_or_insert_default()
     }
@@ -90,7 +90,7 @@ impl<H: Host> Machine<H> {
 
 impl<H: Host> Evaluation<'_, H> {
     /// Adds or removes a derived fact, and says whether that changed anything.
-    #[inline]
+    #[inline(always)]
     fn change(&mut self, slot: Slot, row: &[Word], add: bool, logged: bool) -> bool {
         let changed = self.own.table_mut(slot).change(row, add);
         if changed && logged {
@@ -99,7 +99,7 @@ impl<H: Host> Evaluation<'_, H> {
         changed
     }
 
-    #[inline]
+    #[inline(always)]
     fn len(&self, slot: Slot) -> usize {
         self.own.tables().get(slot).map_or(0, |table| table.rows().len())
     }

@@ -79,6 +79,10 @@ impl<H: Host> Evaluation<'_, H> {
     pub(super) fn grow(&mut self, stratum: &Stratum, bulk: &BulkPlans<H>, logged: bool) -> Outcome<()> {
         let mut rounds = 0;
         while self.has_derived(stratum) {
+            rounds += 1;
+            if rounds > self.m.limits.derivation_rounds {
+                return Err(self.endless(stratum, &self.m.derived));
+            }
             if self.is_worth_staging(stratum) {
                 return self.grow_staged(stratum, bulk, logged, rounds);
             }
@@ -90,27 +94,18 @@ impl<H: Host> Evaluation<'_, H> {
                 }
                 self.m.check_size(self.len(output.slot), stratum.span)?;
             }
-            self.derive_from(stratum, bulk, &frontier, &mut rounds)?;
+            (0..stratum.outputs.len())
+                .try_for_each(|output| self.derive_from(bulk, output, &frontier[output]))?;
             self.work.frontier = frontier;
         }
         Ok(())
     }
 
-    /// One round of a fixpoint.
+    /// Derives all that follows in one round from new rows of an output.
     #[inline]
-    pub(super) fn derive_from(
-        &mut self,
-        stratum: &Stratum,
-        bulk: &BulkPlans<H>,
-        frontier: &[Batch],
-        rounds: &mut usize,
-    ) -> Outcome<()> {
-        *rounds += 1;
-        if *rounds > self.m.limits.derivation_rounds {
-            return Err(self.endless(stratum, frontier));
-        }
-        for (output, plan) in &bulk.recursive {
-            let (mut rows, env) = (frontier[*output].iter(), env!(self, None));
+    pub(super) fn derive_from(&mut self, bulk: &BulkPlans<H>, output: usize, rows: &Batch) -> Outcome<()> {
+        for (_, plan) in bulk.recursive.iter().filter(|(seed, _)| *seed == output) {
+            let (mut rows, env) = (rows.iter(), env!(self, None));
             while let Err(fault) = plan.run(self.m, &env, &mut rows, u64::MAX) {
                 self.work.tolerate(fault)?;
             }
@@ -119,7 +114,7 @@ impl<H: Host> Evaluation<'_, H> {
     }
 
     #[cold]
-    fn endless(&self, stratum: &Stratum, frontier: &[Batch]) -> Fault {
+    pub(super) fn endless(&self, stratum: &Stratum, frontier: &[Batch]) -> Fault {
         let latest = stratum.outputs.iter().zip(frontier).find_map(|(output, rows)| {
             Some(self.library.names.fact(self.theory.predicate_at(output.slot), rows.iter().next()?))
         });
@@ -153,19 +148,21 @@ impl<H: Host> Evaluation<'_, H> {
     }
 
     /// Makes a table hold just these sorted rows.
-    pub(super) fn replace(&mut self, slot: Slot, rows: &Batch, logged: bool) {
+    fn replace(&mut self, slot: Slot, rows: &Batch, logged: bool) {
         let old = self.own.table(slot).rows();
-        if old.len() == rows.len() && old.iter().eq(rows.iter()) {
-            return;
+        if old.len() != rows.len() || !old.iter().eq(rows.iter()) {
+            self.install(slot, Rows::from_sorted(rows, old.key()), logged);
         }
-        let new = Rows::from_sorted(rows, old.key());
-        if logged {
-            self.work.delta(slot, rows.width()).append(&new.changes_since(old));
-        }
-        *self.own.table_mut(slot) = Table::new(new);
     }
 
-    #[inline]
+    pub(super) fn install(&mut self, slot: Slot, rows: Rows, logged: bool) {
+        if logged {
+            self.work.delta(slot, rows.width()).append(&rows.changes_since(self.own.table(slot).rows()));
+        }
+        *self.own.table_mut(slot) = Table::new(rows);
+    }
+
+    #[inline(always)]
     pub(super) fn clear_derived(&mut self, stratum: &Stratum) {
         reset_all(
             &mut self.m.derived,
@@ -173,9 +170,10 @@ impl<H: Host> Evaluation<'_, H> {
         );
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn has_derived(&self, stratum: &Stratum) -> bool {
-        self.m.derived[..stratum.outputs.len()].iter().any(|rows| !rows.is_empty())
+        !self.m.derived[0].is_empty()
+            || self.m.derived[1..stratum.outputs.len()].iter().any(|rows| !rows.is_empty())
     }
 
     /// What has been derived, leaving room for more. The caller gives it back as the workspace's frontier.

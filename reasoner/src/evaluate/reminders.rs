@@ -2,39 +2,17 @@
 //!
 //! Plans note them as they go. Needless ones do no harm, so they are only cleared out when they pile up.
 
-use tenet_kb::{FOREVER, Row, Slot, Word};
+use tenet_kb::{FOREVER, Row, Word};
 
 use super::Evaluation;
-use crate::host::{Host, Lens, Watch};
+use crate::host::Host;
 use crate::library::Library;
-use crate::machine::{Env, Machine};
+use crate::machine::Machine;
+use crate::watch::Watch;
 
 const FREE_REMINDERS: usize = 256;
 
-impl Watch {
-    fn to_row(self) -> Row {
-        Row::from_slice(&[
-            self.topic,
-            self.lens.table.map_or(-1, |slot| slot as Word),
-            self.lens.given as Word,
-        ])
-    }
-
-    fn from_row(row: &[Word]) -> Watch {
-        Watch { topic: row[0], lens: Lens { table: Slot::try_from(row[1]).ok(), given: row[2] as u64 } }
-    }
-}
-
 impl<H: Host> Machine<H> {
-    /// Notes that a rule looked up `key` in the world.
-    #[inline]
-    pub(crate) fn note_watch(&mut self, lens: Lens, key: &[Word], env: &Env<H>) {
-        if let (Some(slot), None) = (self.watching, env.past) {
-            let topic = lens.topic(key.iter().copied().take(lens.given.count_ones() as usize));
-            self.reminders.push((slot, Watch { topic, lens }.to_row()));
-        }
-    }
-
     /// All that the running agent watches.
     pub fn watches(&self, library: &Library<H>) -> Vec<Watch> {
         let table = library

@@ -1,77 +1,113 @@
 //! Large fixpoints, staged as sorted runs in datafrog's variables.
 
+use std::ops::Range;
+
 use datafrog::{Iteration, Relation, Variable};
-use tenet_kb::{Batch, Word};
+use tenet_kb::{Batch, Rows, Word};
 
 use super::Evaluation;
 use crate::fault::Outcome;
 use crate::host::Host;
-use crate::plan::BulkPlans;
+use crate::plan::{BulkPlans, CROWD};
 use crate::theory::Stratum;
 
+/// Rows are unpacked and joined this many at a time, so that only the packed forms are ever large.
+const PART: usize = 1024;
+
 impl<H: Host> Evaluation<'_, H> {
-    /// As [`Self::grow`].
+    /// As [`Self::grow`], which has begun round number `first_round`.
     pub(super) fn grow_staged(
         &mut self,
         stratum: &Stratum,
         bulk: &BulkPlans<H>,
         logged: bool,
-        mut rounds: usize,
+        first_round: usize,
     ) -> Outcome<()> {
         let known = stratum.outputs.iter().map(|output| self.own.table(output.slot).rows().to_batch());
         let mut stages: Vec<Box<dyn Stage>> =
             known.map(|rows| stage_for(&rows, fits_halves(&rows))).collect();
-        while self.has_derived(stratum) {
-            let mut frontier = self.take_derived(stratum);
-            for ((rows, stage), output) in frontier.iter_mut().zip(&mut stages).zip(&stratum.outputs) {
-                if stage.packs_halves() && !fits_halves(rows) {
-                    *stage = stage_for(&stage.finish(), false);
-                }
-                stage.keep_new(rows);
-                self.m.check_size(stage.len(), stratum.span)?;
-                if !bulk.is_linear {
-                    rows.iter().for_each(|row| _ = self.change(output.slot, row, true, logged));
+        self.stage_derived(stratum, &mut stages)?;
+        for round in first_round.. {
+            stages.iter_mut().for_each(|stage| stage.turn());
+            if stages.iter().all(|stage| stage.recent_len() == 0) {
+                break;
+            }
+            if round > self.m.limits.derivation_rounds {
+                return Err(self.endless(
+                    stratum,
+                    &stages.iter().map(|stage| stage.recent(0..usize::MAX)).collect::<Vec<_>>(),
+                ));
+            }
+            for (stage, output) in stages.iter().zip(&stratum.outputs).filter(|_| !bulk.is_linear) {
+                stage
+                    .recent(0..usize::MAX)
+                    .iter()
+                    .for_each(|row| _ = self.change(output.slot, row, true, logged));
+            }
+            for output in 0..stages.len() {
+                for start in (0..stages[output].recent_len()).step_by(PART) {
+                    self.derive_from(bulk, output, &stages[output].recent(start..start + PART))?;
+                    self.stage_derived(stratum, &mut stages)?;
                 }
             }
-            self.derive_from(stratum, bulk, &frontier, &mut rounds)?;
-            self.work.frontier = frontier;
         }
-        (self.m.derived, self.work.frontier) = Default::default();
-        if bulk.is_linear {
-            stages
-                .iter_mut()
-                .zip(&stratum.outputs)
-                .for_each(|(stage, output)| self.replace(output.slot, &stage.finish(), logged));
+        self.m.derived = Vec::new();
+        for (stage, output) in stages.into_iter().zip(&stratum.outputs).filter(|_| bulk.is_linear) {
+            self.install(output.slot, stage.finish(), logged);
+        }
+        Ok(())
+    }
+
+    /// Moves what has been derived to the stages, for the next round.
+    fn stage_derived(&mut self, stratum: &Stratum, stages: &mut [Box<dyn Stage>]) -> Outcome<()> {
+        for (output, stage) in stages.iter_mut().enumerate() {
+            let rows = &mut self.m.derived[output];
+            if stage.packs_halves() && !fits_halves(rows) {
+                *stage = stage.widened();
+            }
+            stage.add(rows);
+            rows.truncate(0);
+            self.m.check_size(stage.len(), stratum.span)?;
         }
         Ok(())
     }
 }
 
-/// The rows of one predicate so far.
+/// The rows of one predicate so far: the stable ones, the recent ones, and those waiting for the next round.
 trait Stage {
-    /// Takes rows in, and leaves in the batch those that are new, sorted.
-    fn keep_new(&mut self, rows: &mut Batch);
+    fn add(&mut self, rows: &Batch);
+    /// Makes the recent rows stable, and those of the waiting ones that are new recent.
+    fn turn(&mut self);
+    fn recent_len(&self) -> usize;
+    /// Some of the recent rows, sorted.
+    fn recent(&self, which: Range<usize>) -> Batch;
+    /// There are at least this many distinct rows.
     fn len(&self) -> usize;
     fn packs_halves(&self) -> bool;
-    /// Gives up all rows, sorted.
-    fn finish(&mut self) -> Batch;
+    /// The same rows in a stage that takes any words.
+    fn widened(&self) -> Box<dyn Stage>;
+    /// All rows, once none is recent.
+    fn finish(self: Box<Self>) -> Rows;
 }
 
-/// The narrowest stage for rows like these, which starts out holding them.
+/// The narrowest stage for rows like these, in which they are the recent ones.
 fn stage_for(rows: &Batch, halves: bool) -> Box<dyn Stage> {
-    match rows.width() {
-        0..=2 if halves => Packed::<u64>::holding(rows),
-        3 | 4 if halves => Packed::<u128>::holding(rows),
-        0 | 1 => Packed::<[Word; 1]>::holding(rows),
-        2 => Packed::<[Word; 2]>::holding(rows),
-        3 => Packed::<[Word; 3]>::holding(rows),
-        4..=6 => Packed::<[Word; 6]>::holding(rows),
-        _ => Packed::<Vec<Word>>::holding(rows),
-    }
+    let mut stage = match rows.width() {
+        0..=2 if halves => Packed::<u64>::empty,
+        3 | 4 if halves => Packed::<u128>::empty,
+        0 | 1 => Packed::<[Word; 1]>::empty,
+        2 => Packed::<[Word; 2]>::empty,
+        3 => Packed::<[Word; 3]>::empty,
+        4..=6 => Packed::<[Word; 6]>::empty,
+        _ => Packed::<Vec<Word>>::empty,
+    }(rows.width());
+    stage.add(rows);
+    stage.turn();
+    stage
 }
 
 fn fits_halves(rows: &Batch) -> bool {
-    rows.iter().flatten().all(|&word| i32::try_from(word).is_ok())
+    rows.words().iter().fold(true, |fits, &word| fits & i32::try_from(word).is_ok())
 }
 
 /// A row in a form that sorts as the row does.
@@ -126,48 +162,84 @@ impl Tuple for Vec<Word> {
 struct Packed<T: Ord> {
     iteration: Iteration,
     variable: Variable<T>,
+    waiting: Vec<T>,
+    /// How many were waiting when their repeats were last dropped.
+    distinct_waiting: usize,
     width: usize,
-    len: usize,
+    known: usize,
 }
 
 impl<T: Tuple> Packed<T> {
-    fn holding(rows: &Batch) -> Box<dyn Stage> {
+    fn empty(width: usize) -> Box<dyn Stage> {
         let mut iteration = Iteration::new();
-        let mut stage =
-            Packed::<T> { variable: iteration.variable("rows"), iteration, width: rows.width(), len: 0 };
-        stage.take_in(rows);
-        Box::new(stage)
+        let variable = iteration.variable("rows");
+        Box::new(Packed::<T> {
+            iteration,
+            variable,
+            waiting: Vec::new(),
+            distinct_waiting: 0,
+            width,
+            known: 0,
+        })
     }
 
-    fn take_in(&mut self, rows: &Batch) {
-        let mut elements: Vec<T> = rows.iter().map(T::pack).collect();
-        elements.sort_unstable();
-        elements.dedup();
-        self.variable.insert(Relation { elements });
-        self.iteration.changed();
-        self.len += self.variable.recent.borrow().len();
+    fn unpacked<'t>(&self, tuples: impl IntoIterator<Item = &'t T>) -> Batch {
+        let mut rows = Batch::new(self.width);
+        tuples.into_iter().for_each(|tuple| rows.push_from(tuple.unpack(self.width)));
+        rows
+    }
+
+    fn drop_repeats(&mut self) {
+        self.waiting.sort_unstable();
+        self.waiting.dedup();
+        self.distinct_waiting = self.waiting.len();
     }
 }
 
 impl<T: Tuple> Stage for Packed<T> {
-    fn keep_new(&mut self, rows: &mut Batch) {
-        self.take_in(rows);
-        rows.truncate(0);
-        self.variable.recent.borrow().iter().for_each(|tuple| rows.push_from(tuple.unpack(self.width)));
+    fn add(&mut self, rows: &Batch) {
+        self.waiting.extend(rows.iter().map(T::pack));
+        if self.waiting.len() > CROWD.max(2 * self.distinct_waiting) {
+            self.drop_repeats();
+        }
+    }
+
+    fn turn(&mut self) {
+        self.drop_repeats();
+        self.variable.insert(Relation { elements: std::mem::take(&mut self.waiting) });
+        self.iteration.changed();
+        (self.known, self.distinct_waiting) = (self.known + self.recent_len(), 0);
+    }
+
+    fn recent_len(&self) -> usize {
+        self.variable.recent.borrow().len()
+    }
+
+    fn recent(&self, which: Range<usize>) -> Batch {
+        self.unpacked(&self.variable.recent.borrow()[which.start..which.end.min(self.recent_len())])
     }
 
     fn len(&self) -> usize {
-        self.len
+        self.known.max(self.distinct_waiting)
     }
 
     fn packs_halves(&self) -> bool {
         T::HALVES
     }
 
-    fn finish(&mut self) -> Batch {
-        self.iteration.changed();
-        let mut rows = Batch::new(self.width);
-        self.variable.clone().complete().iter().for_each(|tuple| rows.push_from(tuple.unpack(self.width)));
-        rows
+    fn widened(&self) -> Box<dyn Stage> {
+        let mut stage =
+            stage_for(&self.unpacked(self.variable.stable.borrow().iter().flat_map(|run| run.iter())), false);
+        stage.add(&self.recent(0..usize::MAX));
+        stage.turn();
+        stage.add(&self.unpacked(&self.waiting));
+        stage
+    }
+
+    fn finish(self: Box<Self>) -> Rows {
+        let (tuples, width) = (self.variable.complete(), self.width);
+        Rows::from_parts(tuples.len(), width, width, |which, part| {
+            tuples[which].iter().for_each(|tuple| part.push_from(tuple.unpack(width)));
+        })
     }
 }

@@ -3,17 +3,20 @@
 //! Heads that a changed row helped to derive in the past are **suspects**; they stay only if they can still
 //! be derived. In a recursive stratum suspicion spreads first, so that a cycle cannot vouch for itself.
 
-use tenet_kb::Word;
+use tenet_kb::{Slot, Word};
 
 use super::workspace::{Past, reset_all};
 use super::{Evaluation, env};
 use crate::fault::Outcome;
 use crate::host::Host;
-use crate::plan::{BulkPlans, ChangePlans};
+use crate::plan::{BulkPlans, ChangePlans, Direct};
 use crate::theory::{Method, Stratum, StratumId};
 
 /// Up to this many changes are followed however small the stratum is.
 const FEW_CHANGES: usize = 16;
+
+/// Following a change may always read this many rows.
+const SMALL_EFFORT: usize = 1 << 16;
 
 /// The plans of the stratum in hand, and the effort at which computing it anew would have been cheaper.
 struct Task<'a, H> {
@@ -29,15 +32,11 @@ impl<'a, H: Host> Evaluation<'a, H> {
             self.reselect(stratum);
             return Ok(true);
         }
-        let changes: usize = stratum.inputs.iter().map(|&slot| self.work.deltas[slot].len()).sum();
-        if stratum.only_whole || (changes > FEW_CHANGES && changes > self.size_of(stratum) / 4) {
+        if stratum.only_whole {
             return Ok(false);
         }
         let all_plans = self.library.plans(self.agent_type, id);
-        // The inputs' sizes would cost a look at each, so they count only when there are many changes.
-        let size =
-            if changes > FEW_CHANGES { self.size_of(stratum) } else { self.len(stratum.outputs[0].slot) };
-        let budget = self.m.effort + 65_536 + 8 * (size + 64 * changes) as u64;
+        let Some(budget) = self.budget(stratum) else { return Ok(false) };
         let task = Task { stratum, plans: all_plans.change(self.library, self.agent_type, stratum), budget };
         if stratum.recursive {
             self.update_recursive(&task, all_plans.bulk(self.library, self.agent_type, stratum))?;
@@ -47,22 +46,36 @@ impl<'a, H: Host> Evaluation<'a, H> {
         Ok(self.m.effort <= budget)
     }
 
+    /// The effort at which to give up, or `None` if so much has changed that it is best not to begin.
+    #[inline]
+    fn budget(&self, stratum: &Stratum) -> Option<u64> {
+        let mut allowance = SMALL_EFFORT + 8 * self.len(stratum.outputs[0].slot);
+        // The inputs' sizes cost a look at each, so they count only when much has changed.
+        if self.work.announced > FEW_CHANGES {
+            let changes: usize = stratum.inputs.iter().map(|&slot| self.work.deltas[slot].len()).sum();
+            let size = Some(self.size_of(stratum)).filter(|size| changes <= FEW_CHANGES.max(size / 4))?;
+            allowance += 8 * (size + 64 * changes);
+        }
+        Some(self.m.effort + allowance as u64)
+    }
+
     fn update_flat(&mut self, task: &Task<'_, H>) -> Outcome<()> {
         let slot = task.stratum.outputs[0].slot;
-        let (was_empty, is_flag) = (self.len(slot) == 0, self.theory.tables[slot].width == 0);
+        if self.theory.tables[slot].width == 0 {
+            return self.update_flag(task, slot);
+        }
         self.find_affected(task)?;
-        self.work.suspects.first_mut().into_iter().for_each(|suspects| suspects.truncate(0));
-        if !was_empty {
-            self.derive_changed(task, false)?;
+        let has_suspects = self.len(slot) > 0 && self.derive_changed(task, false)?;
+        if has_suspects {
             std::mem::swap(&mut self.m.derived, &mut self.work.suspects);
         }
-        if was_empty || !is_flag {
-            self.derive_changed(task, true)?;
+        if self.derive_changed(task, true)? {
             let gains = std::mem::take(&mut self.m.derived[0]);
             gains.iter().for_each(|row| _ = self.change(slot, row, true, true));
             self.m.derived[0] = gains;
+            self.m.check_size(self.len(slot), task.stratum.span)?;
         }
-        if !was_empty && !self.work.suspects[0].is_empty() {
+        if has_suspects {
             let mut suspects = std::mem::take(&mut self.work.suspects[0]);
             suspects.make_set();
             for row in suspects.iter() {
@@ -72,14 +85,31 @@ impl<'a, H: Host> Evaluation<'a, H> {
             }
             self.work.suspects[0] = suspects;
         }
-        self.m.check_size(self.len(slot), task.stratum.span)
+        Ok(())
+    }
+
+    /// A predicate without columns can only gain its one fact, or only lose it.
+    fn update_flag(&mut self, task: &Task<'_, H>, slot: Slot) -> Outcome<()> {
+        let held = self.len(slot) > 0;
+        let retries_all = task
+            .plans
+            .indirect
+            .iter()
+            .any(|indirect| indirect.width == 0 && !self.work.deltas[indirect.slot].is_empty());
+        let is_in_doubt = retries_all || {
+            self.find_affected(task)?;
+            self.derive_changed(task, !held)?
+        };
+        if is_in_doubt && ((!held && !retries_all) || self.can_derive(task, 0, &[])? != held) {
+            self.change(slot, &[], !held, true);
+        }
+        Ok(())
     }
 
     fn update_recursive(&mut self, task: &Task<'_, H>, bulk: &BulkPlans<H>) -> Outcome<()> {
         let stratum = task.stratum;
         self.find_affected(task)?;
-        self.derive_changed(task, false)?;
-        if stratum.has_rankings() && self.has_derived(stratum) {
+        if self.derive_changed(task, false)? && stratum.has_rankings() {
             self.m.effort = self.m.effort.max(task.budget + 1);
             return Ok(());
         }
@@ -128,15 +158,14 @@ impl<'a, H: Host> Evaluation<'a, H> {
         Ok(())
     }
 
-    /// Derives the heads that the changes have a part in, in the present or in the past.
-    #[inline]
-    fn derive_changed(&mut self, task: &Task<'_, H>, present: bool) -> Outcome<()> {
+    /// Derives the heads that the changes have a part in, in the present or in the past. Says whether there are any.
+    fn derive_changed(&mut self, task: &Task<'_, H>, present: bool) -> Outcome<bool> {
         self.clear_derived(task.stratum);
-        let past = Past::new(&self.work, self.theory, self.m.now);
-        let env = env!(self, (!present).then_some(&past));
-        for (slot, plan) in &task.plans.direct {
+        let past = if present { None } else { Some(Past::new(&self.work, self.theory, self.m.now)) };
+        let env = env!(self, past.as_ref());
+        for Direct { slot, denies, plan } in &task.plans.direct {
             let delta = &self.work.deltas[*slot];
-            let rows = if present { &delta.added } else { &delta.removed };
+            let rows = if present != *denies { &delta.added } else { &delta.removed };
             if !rows.is_empty() {
                 plan.run(self.m, &env, rows.iter(), task.budget)?;
             }
@@ -146,7 +175,7 @@ impl<'a, H: Host> Evaluation<'a, H> {
                 indirect.retry.run(self.m, &env, rows.iter(), task.budget)?;
             }
         }
-        Ok(())
+        Ok(self.has_derived(task.stratum))
     }
 
     /// Removes what was just derived, and all that it helped to derive.

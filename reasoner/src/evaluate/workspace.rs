@@ -20,6 +20,8 @@ pub(crate) struct Workspace {
     pub(super) dirty: Bits,
     /// Those among them that must be computed anew, because something changed that has no delta.
     pub(super) redo: Bits,
+    /// How many rows the deltas hold.
+    pub(super) announced: usize,
     /// Whether there is anything to flush.
     pub(super) pending: bool,
     /// Alarms have rung, so the past is the nanosecond before.
@@ -81,7 +83,7 @@ impl Workspace {
             self.is_touched[slot] = false;
         }
         self.past_rows.get_mut().clear();
-        (self.pending, self.ticked) = (false, false);
+        (self.pending, self.ticked, self.announced) = (false, false, 0);
     }
 }
 
@@ -95,6 +97,11 @@ pub(crate) struct Past<'a> {
 }
 
 impl<'a> Past<'a> {
+    /// Runs `work` with a past for code that reads appearances and no table.
+    pub fn of_appearances(now: Word, work: impl FnOnce(&Past<'_>)) {
+        work(&Past { deltas: &[], cache: &PastRows::default(), now, earlier_sightings: true });
+    }
+
     #[inline(always)]
     pub(super) fn new(work: &'a Workspace, theory: &Theory, now: Word) -> Self {
         let earlier_sightings = !work.deltas[theory.sightings].is_empty();

@@ -7,7 +7,9 @@
 mod aggregate;
 mod chain;
 mod grid;
+mod lattice;
 mod near;
+mod neighbourhood;
 mod order;
 mod probe;
 mod rule;
@@ -19,9 +21,10 @@ mod solutions;
 use tenet_kb::Word;
 
 pub(crate) use grid::Grids;
+pub(crate) use neighbourhood::Neighbourhoods;
 pub(crate) use probe::{Formula, Probe};
-pub(crate) use rule::{BulkPlans, ChangePlans, RuleContext, StratumPlans};
-pub(crate) use solutions::{Finder, Solutions};
+pub(crate) use rule::{BulkPlans, ChangePlans, Direct, RuleContext, StratumPlans};
+pub(crate) use solutions::{CROWD, Finder, Solutions};
 
 use crate::machine::Code;
 

@@ -1,16 +1,20 @@
 //! Narrows the scan of an atom to the rows that a later `near` could accept.
 
+use std::sync::Arc;
+
 use tenet_kb::{Batch, Rows, Word, to_float};
 use tenet_lang::ir::{Atom, Builtin, Expr, ExprKind, Literal, LiteralKind, LocalId, Node, Program};
 
 use super::chain::{Sink, Unpack};
-use super::grid::{Grid, Source, Spot};
+use super::grid::{Grid, Source};
+use super::lattice::{Lattice, Spot};
+use super::neighbourhood::Locator;
 use super::order::{Planner, any_expr};
 use super::scan::Scan;
 use super::{GO_ON, Link, STOP};
-use crate::compile::{Compiler, Operand, vec_at};
+use crate::compile::{Compiler, Operand};
 use crate::fault::Outcome;
-use crate::host::{Host, Lens};
+use crate::host::Host;
 use crate::machine::{Code, Env, Machine, code};
 use crate::theory::inputs_of;
 
@@ -31,14 +35,11 @@ struct Sides<'l> {
 struct Near<H> {
     id: usize,
     scan: Scan,
-    unpack: Unpack,
-    /// These two put a position and a radius at `spot`. The second stops if it could.
+    /// Puts a position and a radius where the locator does.
     locate_known: Code<H>,
-    locate_row: Code<H>,
-    spot: usize,
+    locator: Arc<Locator<H>>,
     period: Option<Operand<H>>,
     reads_clock: bool,
-    reads_appearances: bool,
 }
 
 impl<H: Host> Compiler<'_, H> {
@@ -54,6 +55,21 @@ impl<H: Host> Compiler<'_, H> {
             this.locate(sides.of_row, Some(sides.radius).filter(|_| !sides.radius_is_known), spot)
         }));
         let reads = |test: &dyn Fn(&Expr) -> bool| sides.row_nodes().any(|node| any_expr(node, test));
+        let locator = Locator {
+            code: self.chain(
+                Planner::new(self.program, sides.definitions.iter().copied(), unbound),
+                &[],
+                row_side,
+            ),
+            frame: self.size,
+            table: scan.world_table(),
+            width: self.theory.places[atom.predicate].width(),
+            reads_appearances: reads(&|expr| {
+                matches!(expr.kind, ExprKind::Seen(..) | ExprKind::CallOn { .. })
+            }),
+            unpack,
+            spot,
+        };
         let near = Near {
             id: self.library.serial(),
             locate_known: self.locate(
@@ -61,22 +77,13 @@ impl<H: Host> Compiler<'_, H> {
                 Some(sides.radius).filter(|_| sides.radius_is_known),
                 spot,
             ),
-            locate_row: self.chain(
-                Planner::new(self.program, sides.definitions.iter().copied(), unbound),
-                &[],
-                row_side,
-            ),
+            locator: Arc::new(locator),
             period: sides.period.map(|period| self.word(period)),
             reads_clock: reads(&|expr| {
                 matches!(expr.kind, ExprKind::Now)
                     || calls(self.program, expr).any(|effects| effects.reads_clock)
             }),
-            reads_appearances: reads(&|expr| {
-                matches!(expr.kind, ExprKind::Seen(..) | ExprKind::CallOn { .. })
-            }),
             scan,
-            unpack,
-            spot,
         };
         Box::new(move |next| code(move |m, env| near.run(m, env, &next)))
     }
@@ -178,12 +185,11 @@ fn calls<'p>(
 impl<H: Host> Near<H> {
     fn run(&self, m: &mut Machine<H>, env: &Env<H>, next: &Code<H>) -> Outcome {
         let mut candidates = m.spare_batches.pop().unwrap_or_default();
-        let outcome = if self.scan.exceeds(m, env, WORTH_A_GRID)?
-            && self.narrow(m, env, &mut candidates).is_some()
-        {
+        let outcome = if self.narrow(m, env, &mut candidates).is_some() {
             m.effort += candidates.len() as u64;
+            let unpack = &self.locator.unpack;
             let mut flows =
-                candidates.iter().map(|row| if self.unpack.apply(m, row) { next(m, env) } else { Ok(GO_ON) });
+                candidates.iter().map(|row| if unpack.apply(m, row) { next(m, env) } else { Ok(GO_ON) });
             flows.find(|flow| !matches!(flow, Ok(GO_ON))).unwrap_or(Ok(GO_ON))
         } else {
             self.scan.run(m, env, &m.gather(&self.scan.key), next)
@@ -194,26 +200,40 @@ impl<H: Host> Near<H> {
 
     /// `None` leaves it to a plain scan, which meets any error in its proper turn.
     fn narrow(&self, m: &mut Machine<H>, env: &Env<H>, candidates: &mut Batch) -> Option<()> {
+        // What the index reads is watched as a neighbourhood, not row by row.
+        m.unwatched(|m| self.scan.exceeds(m, env, WORTH_A_GRID)).ok()?.then_some(())?;
         let period = match &self.period {
             Some(period) => Some(Some(to_float(period.get(m, env).ok()?)).filter(|&period| period > 0.0)?),
             None => None,
         };
         (self.locate_known)(m, env).ok()?;
-        let (around, rows) = (self.read_spot(m), self.scan.whole(m, env));
-        if self.reads_appearances {
-            m.note_watch(Lens::ALL_APPEARANCES, &[], env);
+        let around = self.locator.read_spot(m);
+        let reach = m.unwatched(|m| self.search(m, env, around, period, candidates))?;
+        if m.watching.is_some() && env.past.is_none() {
+            env.library.neighbourhoods.watch(m, env, &self.locator, around, reach, period)?;
         }
-        let key = (self.id, env.past.is_some(), libm::ilogb(around.radius.max(0.0)));
-        let (cached, watching) = (m.grids.remove(&key), m.watching.take());
+        Some(())
+    }
+
+    /// Finds the candidates in the grid, and gives the widest radius on either side.
+    fn search(
+        &self,
+        m: &mut Machine<H>,
+        env: &Env<H>,
+        around: Spot,
+        period: Option<f64>,
+        candidates: &mut Batch,
+    ) -> Option<f64> {
+        let (rows, key) =
+            (self.scan.whole(env), (self.id, env.past.is_some(), libm::ilogb(around.radius.max(0.0))));
         candidates.reset(rows.width());
-        let cached =
-            cached.filter(|grid| grid.period == period).and_then(|grid| self.refresh(m, env, grid, &rows));
+        let cached = m.grids.remove(&key).filter(|grid| grid.lattice.period == period);
+        let cached = cached.and_then(|grid| self.refresh(m, env, grid, &rows));
         let grid = cached.unwrap_or_else(|| self.build(m, env, rows, around.radius, period));
-        let found = grid.search(around, candidates);
-        m.watching = watching;
+        let reach = grid.search(around, candidates).then_some(around.radius.max(grid.reach));
         m.grids.insert(key, grid);
         candidates.sort();
-        found.then_some(())
+        reach
     }
 
     fn build(
@@ -226,7 +246,7 @@ impl<H: Host> Near<H> {
     ) -> Box<Grid> {
         let spots: Vec<_> = rows.iter().map(|row| self.spot_of(m, env, row)).collect();
         let radius = spots.iter().flatten().fold(radius, |widest, spot| widest.max(spot.radius));
-        let mut grid = Box::new(Grid::new(radius, period, source(m, env, rows.clone())));
+        let mut grid = Box::new(Grid::new(Lattice::new(radius, period), source(m, env, rows.clone())));
         rows.iter().zip(spots).for_each(|(row, spot)| grid.insert(row, spot));
         grid
     }
@@ -241,7 +261,7 @@ impl<H: Host> Near<H> {
     ) -> Option<Box<Grid>> {
         let (present, log) = (source(m, env, rows.clone()), m.host.sightings());
         let mut changes = rows.changes_since(&grid.source.rows);
-        if self.reads_appearances
+        if self.locator.reads_appearances
             && (grid.source.log_len, grid.source.sighted) != (present.log_len, present.sighted)
         {
             let from = grid.source.sighted.min(present.sighted).checked_sub(log.lost)?;
@@ -262,12 +282,7 @@ impl<H: Host> Near<H> {
     }
 
     fn spot_of(&self, m: &mut Machine<H>, env: &Env<H>, row: &[Word]) -> Option<Spot> {
-        self.unpack.apply(m, row);
-        matches!((self.locate_row)(m, env), Ok(STOP)).then(|| self.read_spot(m))
-    }
-
-    fn read_spot(&self, m: &Machine<H>) -> Spot {
-        Spot { position: vec_at(m, self.spot), radius: to_float(m.get(self.spot + 3)) }
+        self.locator.locate(m, env, row).ok()?
     }
 }
 

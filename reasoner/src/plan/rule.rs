@@ -62,11 +62,18 @@ pub(crate) struct BulkPlans<H> {
 
 /// What it takes to follow a change.
 pub(crate) struct ChangePlans<H> {
-    /// From a row that a slot gained or lost, to the heads that it helps to derive.
-    pub direct: Vec<(Slot, Plan<H>)>,
+    pub direct: Vec<Direct<H>>,
     pub indirect: Vec<Indirect<H>>,
     /// By output, from a head: these stop if they can derive it. One that copies stored facts has their table.
     pub checks: Vec<Vec<(Plan<H>, Option<Slot>)>>,
+}
+
+/// From a row that a slot gained or lost, to the heads that this helps or helped to derive.
+pub(crate) struct Direct<H> {
+    pub slot: Slot,
+    /// It is the row's absence that helps.
+    pub denies: bool,
+    pub plan: Plan<H>,
 }
 
 /// For a change that can both add and remove solutions: in a `not`, an aggregate, an appearance or the clock.
@@ -107,7 +114,7 @@ impl<H: Host> StratumPlans<H> {
                 plans.whole.push(planning.whole_from(&[], Ending::Derive));
                 let recursive = planning.entries().into_iter().filter_map(|entry| match entry.change {
                     Change::Fact(atom) => Some((planning.own_output(atom)?, planning.direct(atom, &entry))),
-                    Change::Appearance(_) => None,
+                    Change::Denial(..) | Change::Appearance(_) => None,
                 });
                 let before = plans.recursive.len();
                 plans.recursive.extend(recursive);
@@ -222,14 +229,22 @@ impl<'a, H: Host> Planning<'a, H> {
             .stored(self.clause.rule.predicate)
             .filter(|_| self.clause.is_copy);
         plans.checks[self.output()].push((self.whole_from(&self.clause.head, Ending::Stop), stored));
-        for entry in self.entries() {
+        for mut entry in self.entries() {
             let slot = match entry.change {
-                Change::Fact(atom) => self.compiler().channel_of(atom),
+                Change::Fact(atom) | Change::Denial(atom, _) => self.compiler().channel_of(atom),
                 Change::Appearance(_) => Some(self.library.theory(self.agent_type).sightings),
             };
             match (slot, entry.change, &entry.affects) {
                 (Some(slot), Change::Fact(atom), None) => {
-                    plans.direct.push((slot, self.direct(atom, &entry)))
+                    plans.direct.push(Direct { slot, denies: false, plan: self.direct(atom, &entry) });
+                }
+                (Some(slot), Change::Denial(atom, denial), None) => {
+                    // Where stamps are followed, a fact that is only renewed both goes and comes.
+                    let theory = self.library.theory(self.agent_type);
+                    if theory.tables[slot].identity > theory.places[atom.predicate].width() {
+                        entry.literals.insert(0, denial);
+                    }
+                    plans.direct.push(Direct { slot, denies: true, plan: self.direct(atom, &entry) });
                 }
                 (Some(slot), _, Some(affects)) => plans.indirect.push(self.indirect(slot, &entry, affects)),
                 _ => {}
@@ -256,7 +271,9 @@ impl<'a, H: Host> Planning<'a, H> {
         let (mut compiler, mut unbound) = (self.compiler(), entry.variables.clone());
         compiler.rule.iter_mut().for_each(|rule| rule.alarms.clear());
         let (unpack, bound): (_, Vec<LocalId>) = match entry.change {
-            Change::Fact(atom) => (Unpack::new(compiler.layout(atom, &unbound)), atom.locals().collect()),
+            Change::Fact(atom) | Change::Denial(atom, _) => {
+                (Unpack::new(compiler.layout(atom, &unbound)), atom.locals().collect())
+            }
             Change::Appearance(agent) => (
                 Unpack::new(agent.map(|agent| Some((compiler.slots[agent], false)))),
                 agent.into_iter().collect(),

@@ -8,8 +8,9 @@ use super::{GO_ON, Link, STOP};
 use crate::compile::Compiler;
 use crate::evaluate::Past;
 use crate::fault::Outcome;
-use crate::host::{Host, Lens};
+use crate::host::Host;
 use crate::machine::{Code, Env, Machine, code};
+use crate::watch::Lens;
 
 pub(super) struct Scan {
     origin: Origin,
@@ -24,7 +25,8 @@ pub(super) struct Scan {
 
 enum Origin {
     Own(Slot),
-    World(Slot, Lens),
+    /// With a bit for each word that is looked up.
+    World(Slot, u64),
     /// The agent's slot, the atom, and the top of the frame.
     Believer(usize, Atom, usize),
 }
@@ -75,7 +77,7 @@ impl<H: Host> Compiler<'_, H> {
             Source::World if self.mode.agent_type != WORLD => {
                 let slot = self.library.theory(WORLD).slot_of(atom);
                 let given = given.iter().filter(|&&place| place < 64).map(|place| 1 << place).sum();
-                (Origin::World(slot, Lens { table: Some(slot), given }), self.channel_of(atom))
+                (Origin::World(slot, given), self.channel_of(atom))
             }
             _ => (Origin::Own(self.theory.slot_of(atom)), self.channel_of(atom)),
         }
@@ -136,9 +138,9 @@ impl Scan {
         let order = self.order.as_ref();
         let table = match &self.origin {
             Origin::Own(slot) => env.own.table(*slot),
-            Origin::World(slot, lens) => {
-                m.note_watch(*lens, key, env);
-                env.world.table(*slot)
+            &Origin::World(slot, given) => {
+                m.note_watch(Lens::Table { slot, given }, &key[..given.count_ones() as usize], env);
+                env.world.table(slot)
             }
             Origin::Believer(agent, atom, top) => {
                 let agent = m.get(*agent);
@@ -165,13 +167,15 @@ impl Scan {
         }
     }
 
-    /// All rows, in the table's own order. An agent's rules then watch the whole table.
-    pub fn whole<H: Host>(&self, m: &mut Machine<H>, env: &Env<H>) -> Rows {
+    /// The table, if it is the world's.
+    pub fn world_table(&self) -> Option<Slot> {
+        if let Origin::World(slot, _) = self.origin { Some(slot) } else { None }
+    }
+
+    /// All rows, in the table's own order.
+    pub fn whole<H: Host>(&self, env: &Env<H>) -> Rows {
         let table = match &self.origin {
-            Origin::World(slot, lens) => {
-                m.note_watch(Lens { given: 0, ..*lens }, &[], env);
-                env.world.table(*slot)
-            }
+            Origin::World(slot, _) => env.world.table(*slot),
             Origin::Own(slot) => env.own.table(*slot),
             Origin::Believer(..) => unreachable!("beliefs of others get no spatial index"),
         };

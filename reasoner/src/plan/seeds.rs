@@ -1,6 +1,6 @@
 //! Finds the places where a change can enter a rule.
 
-use tenet_lang::ir::{Atom, Expr, ExprKind, Literal, LiteralKind, LocalId, Node, Program};
+use tenet_lang::ir::{Atom, Expr, ExprKind, Literal, LiteralKind, LocalId, Node, Program, Term, UnaryOp};
 
 use crate::theory::inputs_of;
 
@@ -18,6 +18,8 @@ pub(super) struct Entry<'l> {
 #[derive(Clone, Copy)]
 pub(super) enum Change<'l> {
     Fact(&'l Atom),
+    /// A fact that the literal, which is not among the entry's, denies as a whole.
+    Denial(&'l Atom, &'l Literal),
     /// An agent's appearance, and the variable that names the agent.
     Appearance(Option<LocalId>),
 }
@@ -42,6 +44,18 @@ pub(super) fn entries<'l>(
         literals,
     );
     finder.entries
+}
+
+/// The atom of `not p(X, Y)`, if all its columns are variables that are bound elsewhere.
+fn denied_atom(literal: &Literal) -> Option<&Atom> {
+    let LiteralKind::Test(Expr { kind: ExprKind::Unary(UnaryOp::Not, inner), .. }) = &literal.kind else {
+        return None;
+    };
+    let ExprKind::Holds(condition) = &inner.kind else { return None };
+    let [Literal { kind: LiteralKind::Atom(atom), .. }] = &condition.literals[..] else { return None };
+    let is_whole =
+        condition.named.is_empty() && condition.hidden.is_empty() && !atom.terms.contains(&Term::Any);
+    (is_whole && atom.stamp.is_none()).then_some(atom)
 }
 
 struct Finder<'p, 'l> {
@@ -73,6 +87,15 @@ impl<'l> Finder<'_, 'l> {
                         literals: [before, after].concat(),
                         variables,
                         affects,
+                    });
+                }
+                _ if let (Some(atom), None) = (denied_atom(literal), &context.affects) => {
+                    let (literals, variables) = ([context.before, context.after].concat(), context.variables);
+                    self.entries.push(Entry {
+                        change: Change::Denial(atom, literal),
+                        literals,
+                        variables,
+                        affects: None,
                     });
                 }
                 LiteralKind::Or(branches) => {

@@ -14,7 +14,7 @@ use crate::machine::{Code, Env, Machine, code};
 use crate::seq::Seq;
 
 /// Rows that have piled up to this many lose their repeats, and again whenever they have doubled.
-pub(super) const CROWD: usize = 1 << 23;
+pub(crate) const CROWD: usize = 1 << 23;
 
 #[derive(Debug, Default)]
 pub(crate) struct Solutions {

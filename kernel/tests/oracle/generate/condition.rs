@@ -210,18 +210,11 @@ impl Writer<'_> {
         Literal::Range(variable, self.bounded(from), self.bounded(to), self.dice.percent(50))
     }
 
-    /// A mote's own copy of a relation with rules does not tell stored facts from derived ones.
-    fn has_stamps(&self, id: usize) -> bool {
-        !self.predicates[id].is_relation || self.predicates[id].layer == 0 || self.has_sight()
-    }
-
     fn clock(&mut self, literals: &mut Vec<Literal>) -> Literal {
         let (how, mut since) = (self.dice.pick(&[Less, AtMost, Greater, AtLeast]), None);
         if self.dice.percent(40) {
             let mut stamped = self.atom(true);
-            if let Literal::Atom(atom) = &mut stamped
-                && self.has_stamps(atom.predicate)
-            {
+            if let Literal::Atom(atom) = &mut stamped {
                 since = Some(self.fresh(Type::Time));
                 atom.stamp = since;
             }

@@ -3,16 +3,16 @@
 
 use std::collections::BTreeSet;
 
-use super::Lowerer;
 use super::goals::{Conjunction, Goal, GoalKind, Operand, View, is_made_up, variable_in};
 use super::operators::Domain;
 use super::schedule::Step;
 use super::stmt::only_ints;
 use super::variables::Variables;
+use super::{Lowerer, Site};
 use crate::check::UNKNOWN;
 use crate::ir::{
     AggregateOp, Atom, BinaryOp, Condition, Expr, ExprKind, Guard, Literal, LiteralKind, LocalId, Node,
-    PredicateId, PredicateKind, Search, Term, Type,
+    PredicateId, PredicateKind, Search, Source, Term, Type, WORLD,
 };
 use crate::{Diagnostic, Span, ast};
 
@@ -187,8 +187,12 @@ impl Lowerer<'_> {
         }
         let stamp = terms.split_off(declared.columns.len()).try_into().ok();
         let mut atom = Atom { source: self.context.source, predicate, terms, stamp };
-        if atom.stamp.is_some() && declared.best.is_some() {
+        // An agent knows which facts of a relation name it, but only the world knows which of them are stored.
+        let is_truth = matches!(self.context.site, Site::Observer | Site::Agent { ty: WORLD, .. });
+        let is_known = declared.kind == PredicateKind::Relation && atom.source == Source::Own && !is_truth;
+        if atom.stamp.is_some() && (declared.best.is_some() || is_known) {
             steps.push(Step::one(span, LiteralKind::Atom(self.showing(&mut atom, span, draft))));
+            atom.source = if is_known { Source::World } else { atom.source };
         }
         steps.push(Step::one(span, LiteralKind::Atom(atom)));
         Some(steps)
