@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashSet;
 use tenet_lang::Diagnostic;
 use tenet_lang::ir::{DataFile, Name, Type};
 use tenet_reasoner::{Names, Value, Values};
@@ -27,21 +28,21 @@ pub struct Sheet {
 
 impl Data {
     pub(crate) fn texts(&self) -> BTreeSet<Name> {
-        fn add(value: &Value, texts: &mut BTreeSet<Name>) {
+        fn add<'v>(value: &'v Value, texts: &mut FxHashSet<&'v Name>) {
             match value {
-                Value::Text(text) if !texts.contains(text) => _ = texts.insert(text.clone()),
+                Value::Text(text) => _ = texts.insert(text),
                 Value::Struct(_, fields) => fields.iter().for_each(|(_, value)| add(value, texts)),
                 Value::Seq(values) => values.iter().for_each(|value| add(value, texts)),
                 _ => {}
             }
         }
-        let mut texts = BTreeSet::new();
+        let mut texts = FxHashSet::default();
         self.loads
             .iter()
             .chain(&self.groups)
             .flat_map(|sheet| &sheet.cells)
             .for_each(|cell| add(cell, &mut texts));
-        texts
+        texts.into_iter().cloned().collect()
     }
 }
 
