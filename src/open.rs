@@ -162,5 +162,5 @@ fn blueprint(
     tracing::debug!("read the data");
     let blueprint = Blueprint::new(program.clone(), &data, Limits::default());
     tracing::debug!("derived the common knowledge");
-    blueprint.map_err(|error| diagnostics.push(error)).ok()
+    blueprint.map_err(|error| diagnostics.push(*error)).ok()
 }

@@ -73,7 +73,7 @@ impl Pattern {
     #[inline]
     pub fn first<'a>(&self, table: &'a Table, values: &[Word]) -> Option<&'a [Word]> {
         match &self.order {
-            Some(order) => table.rows().first(&order.restore(table.index(order).first(values)?)),
+            Some(order) => table.rows().first(&order.restore(table.sorted_by(order).first(values)?)),
             None => table.rows().first(values),
         }
     }
@@ -84,7 +84,7 @@ impl Pattern {
         let mut facts = Batch::new(width);
         match &self.order {
             Some(order) => {
-                table.index(order).matching(values).for_each(|row| facts.push(&order.restore(row)))
+                table.sorted_by(order).matching(values).for_each(|row| facts.push(&order.restore(row)))
             }
             None => facts.extend(table.rows().matching(values).map(|row| &row[..width])),
         }

@@ -116,7 +116,7 @@ impl Table {
 
     /// The rows with their columns in `order`. An index is built when first asked for, and kept up from then on.
     #[inline(always)]
-    pub fn index(&self, order: &Order) -> &Rows {
+    pub fn sorted_by(&self, order: &Order) -> &Rows {
         match self.0.indexes.0.get() {
             Some(first) if first.order.badge == order.badge && order.badge != 0 => &first.rows,
             _ => self.find_index(order),
@@ -149,7 +149,7 @@ impl Table {
     #[inline(always)]
     pub fn ordered(&self, order: Option<&Order>) -> &Rows {
         match order {
-            Some(order) => self.index(order),
+            Some(order) => self.sorted_by(order),
             None => self.rows(),
         }
     }

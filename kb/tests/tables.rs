@@ -21,7 +21,7 @@ fn assert_same(table: &Table, model: &BTreeSet<[Word; 2]>, probe: Word) {
     assert_eq!(table.rows().count(&[probe]), model.iter().filter(|row| row[0] == probe).count());
     assert_eq!(table.rows().last(&[probe]), model.iter().rfind(|row| row[0] == probe).map(|row| &row[..]));
     let by_second =
-        table.index(&Order::leading([1], 2)).matching(&[probe]).map(|row| row[1]).collect::<Vec<_>>();
+        table.sorted_by(&Order::leading([1], 2)).matching(&[probe]).map(|row| row[1]).collect::<Vec<_>>();
     assert_eq!(by_second, model.iter().filter(|row| row[1] == probe).map(|row| row[0]).collect::<Vec<_>>());
 }
 
@@ -87,7 +87,7 @@ fn copies_of_a_common_table_index_their_own_changes() {
     let changes = copy.rows().changes_since(common.rows());
     assert_eq!((changes.removed.row(0), changes.added.row(0), changes.len()), (&[7, 7][..], &[-1, 7][..], 2));
     let sevens = |table: &Table| -> Vec<Word> {
-        table.index(&Order::leading([1], 2)).matching(&[7]).map(|row| row[1]).collect()
+        table.sorted_by(&Order::leading([1], 2)).matching(&[7]).map(|row| row[1]).collect()
     };
     assert_eq!((sevens(&copy), sevens(&common)), (vec![-1, 1007], vec![7, 1007]));
 }

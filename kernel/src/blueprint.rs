@@ -37,7 +37,7 @@ struct Settled {
 type Column = (AttributeId, Vec<Option<Values>>);
 
 impl Blueprint {
-    pub fn new(program: Arc<Program>, data: &Data, limits: Limits) -> Result<Blueprint, Diagnostic> {
+    pub fn new(program: Arc<Program>, data: &Data, limits: Limits) -> Result<Blueprint, Box<Diagnostic>> {
         let library = Library::new(program, data.texts());
         let kinds = (0..library.program().agent_types.len()).map(|id| Kind::new(&library, id)).collect();
         let blueprint = Blueprint(Arc::new(Plans { library, kinds, limits, settled: Default::default() }));
@@ -146,7 +146,7 @@ impl Plans {
         sizes.collect()
     }
 
-    fn lessons(&self, data: &Data) -> Result<Vec<Batch>, Diagnostic> {
+    fn lessons(&self, data: &Data) -> Result<Vec<Batch>, Fault> {
         let (program, names) = (self.library.program(), &self.library.names);
         let lessons = program.loads.iter().enumerate().map(|(index, load)| {
             let sheet = data.loads.get(index).ok_or_else(|| unread(&load.file))?;
@@ -164,7 +164,7 @@ impl Plans {
         lessons.collect()
     }
 
-    fn columns(&self, group: &Group, sheet: Option<&Sheet>) -> Result<Vec<Column>, Diagnostic> {
+    fn columns(&self, group: &Group, sheet: Option<&Sheet>) -> Result<Vec<Column>, Fault> {
         let (GroupSize::Rows(file), Some(sheet)) = (&group.size, sheet) else { return Ok(Vec::new()) };
         let attributes = &self.library.program().agent_types[group.agent_type].attributes;
         let columns = sheet.columns.iter().enumerate().filter_map(|(column, name)| {

@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
-use tenet_lang::Diagnostic;
 use tenet_lang::ir::{DataFile, Name, Type};
-use tenet_reasoner::{Names, Value, Values};
+use tenet_reasoner::{Fault, Names, Value, Values};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Data {
@@ -54,14 +53,14 @@ impl Sheet {
         row: usize,
         column: usize,
         ty: &Type,
-    ) -> Result<Values, Diagnostic> {
+    ) -> Result<Values, Fault> {
         names.flatten([(ty, &self.cells[row * self.columns.len() + column])]).map_err(|cause| {
             let (path, line, column) = (&file.path, self.lines[row], &self.columns[column]);
-            Diagnostic::error(format!("{path}, line {line}, column `{column}`: {cause}"), file.span)
+            Fault::new(format!("{path}, line {line}, column `{column}`: {cause}"), file.span)
         })
     }
 }
 
-pub(crate) fn unread(file: &DataFile) -> Diagnostic {
-    Diagnostic::error(format!("the data of `{}` has not been given", file.path), file.span)
+pub(crate) fn unread(file: &DataFile) -> Fault {
+    Fault::new(format!("the data of `{}` has not been given", file.path), file.span)
 }

@@ -16,8 +16,10 @@ pub(super) enum Sink<'s, 'a, H> {
     First,
     /// Adds the number of solutions to a slot. The join must give none twice.
     Count(usize),
-    Custom(Box<dyn FnOnce(&mut Compiler<'a, H>) -> Code<H> + 's>),
+    Custom(Build<'s, 'a, H>),
 }
+
+type Build<'s, 'a, H> = Box<dyn FnOnce(&mut Compiler<'a, H>) -> Code<H> + 's>;
 
 impl<'a, H: Host> Compiler<'a, H> {
     /// `sorted` are variables of the planner's lead, whose rows then come in their order.

@@ -90,17 +90,13 @@ fn may_name_self(program: &Program, routine: RoutineId) -> bool {
     let (mut reached, mut next, mut found) = (vec![routine], 0, false);
     while let Some(&routine) = reached.get(next) {
         next += 1;
-        Node::Routine(&program.routines[routine]).walk(&mut |node| match node {
-            Node::Expr(expr) => match &expr.kind {
-                ExprKind::SelfAgent | ExprKind::Sender | ExprKind::Elapsed => found = true,
-                ExprKind::Call(candidates, _) => {
-                    let new: Vec<_> =
-                        candidates.iter().map(|(_, id)| *id).filter(|id| !reached.contains(id)).collect();
-                    reached.extend(new);
-                }
-                _ => {}
-            },
-            _ => {}
+        Node::Routine(&program.routines[routine]).walk(&mut |node| {
+            let Node::Expr(expr) = node else { return };
+            found |= matches!(expr.kind, ExprKind::SelfAgent | ExprKind::Sender | ExprKind::Elapsed);
+            if let ExprKind::Call(candidates, _) = &expr.kind {
+                let new: Vec<_> = candidates.iter().map(|(_, id)| *id).filter(|id| !reached.contains(id)).collect();
+                reached.extend(new);
+            }
         });
     }
     found
