@@ -3,6 +3,7 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
+use crate::repl_support::Repl;
 use crate::support::{Folder, call};
 
 const FALSE_BELIEF: &str = "tests/cases/worlds/false_belief.tenet";
@@ -110,4 +111,52 @@ fn a_wrong_call_is_refused() {
     let folder = Folder::with_model(SCOUTS);
     folder.call("beliefs m.tenet --agent scout").exits(2).says("`scout` is not alive at 6s");
     folder.call("beliefs m.tenet --wrong --history").exits(2).says("cannot be used with");
+}
+
+/// The agent and the belief of each row.
+fn false_beliefs(model: &str) -> Vec<String> {
+    let csv = Folder::with_model(model).call("beliefs m.tenet --wrong --format csv").exits(0).stdout;
+    csv.lines().skip(1).map(|line| line.split(",false").next().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn wrong_lists_causes_before_what_follows_from_them() {
+    let model = "
+        fact wet(place: int);
+        world { wet(0). }
+        slow(P) :- wet(P).
+        avoid(P) :- slow(P).
+        agent A { const place: int; on start { believe wet(place); } }
+        spawn a = A { place: 1 };
+        spawn b = A { place: 2 };";
+    let expected = ["a,wet(1)", "b,wet(2)", "a,slow(1)", "b,slow(2)", "a,avoid(1)", "b,avoid(2)"];
+    assert_eq!(false_beliefs(model), expected);
+}
+
+#[test]
+fn what_rests_on_an_agents_own_notions_is_not_false() {
+    let model = "
+        fact link(a: int, b: int); fact wet(place: int); fact unused(place: int); fact fire(place: int);
+        reach(0).
+        reach(B) :- reach(A), link(A, B).
+        far(P) :- reach(P), P > 0.
+        slow(P) :- wet(P), not unused(P).
+        fire(P) :- link(_, P).
+        world { wet(0). fire(0). }
+        agent A { on start { believe link(0, 1); believe wet(2); } }
+        spawn a = A {};";
+    assert_eq!(false_beliefs(model), ["a,wet(2)", "a,slow(2)", "a,fire(1)"]);
+    let proof = Folder::with_model(model).call("why m.tenet 'far(1)' --agent a").exits(0).stdout;
+    assert!(proof.contains("a believes far(1)") && !proof.contains("FALSE"), "{proof}");
+}
+
+#[test]
+fn a_what_if_can_give_the_world_a_say() {
+    let model = "fact door(key n: int, open: bool); agent A { door(1, true). } spawn a = A {};";
+    let folder = Folder::with_model(model);
+    let mut repl = Repl::start(folder.command("repl m.tenet"));
+    assert!(repl.ask("beliefs --wrong").contains("no false beliefs"));
+    repl.ask("assert door(1, false)");
+    let wrong = repl.ask("beliefs --wrong");
+    assert!(wrong.contains("door(1, true)  false  door(1, false)"), "{wrong}");
 }

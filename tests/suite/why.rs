@@ -194,3 +194,27 @@ fn a_loaded_fact_names_its_file() {
         "{proof}"
     );
 }
+
+#[test]
+fn a_negation_that_the_world_contradicts_is_marked() {
+    let model = "
+        fact wall(a: int, b: int); fact plan(a: int);
+        world { wall(1, 2). wall(1, 9). wall(2, 3). }
+        agent A { const limit = 5; on start { believe plan(7); } }
+        spawn a = A {};";
+    let folder = Folder::with_model(model);
+    for (denied, truth) in [
+        ("wall(1, _)", Some("wall(1, 2)")),
+        ("wall(limit - 3, 3)", Some("wall(2, 3)")),
+        ("(wall(1, B), B > limit)", Some("wall(1, 9)")),
+        ("(wall(1, B), wall(B, _))", Some("wall(1, 2), wall(2, 3)")),
+        ("wall(3, _)", None),
+        ("wall(B, B)", None),
+        ("plan(1)", None),
+    ] {
+        let proof =
+            folder.call(&format!("why m.tenet 'not {denied}' --agent a --format json")).exits(0).json();
+        let root = &proof["steps"][proof["roots"][0].as_u64().unwrap() as usize];
+        assert_eq!((root["wrong"] == true, root["truth"].as_str()), (truth.is_some(), truth), "{denied}");
+    }
+}

@@ -4,6 +4,7 @@
 //! once, and an agent costs only what it has changed and what is listed of it.
 
 mod history;
+mod scope;
 mod truth;
 
 use std::collections::BTreeMap;
@@ -11,7 +12,7 @@ use std::collections::btree_map::Entry;
 
 pub use history::{History, Loss, Spell};
 use tenet_kb::{Batch, Delta, FOREVER, Stamp, Table, Word};
-use tenet_lang::ir::{AgentTypeId, Name, PredicateId, PredicateKind, Program};
+use tenet_lang::ir::{AgentTypeId, Name, PredicateId, PredicateKind, Program, WORLD};
 use tenet_reasoner::{Holdings, Library, Machine, NONE, Outcome, Time, Values};
 pub(crate) use truth::Truth;
 
@@ -43,7 +44,7 @@ pub enum Extent {
 pub struct Belief {
     pub agent: AgentId,
     pub fact: Applied,
-    /// `None` where the world has no rules, facts or asserts for the predicate.
+    /// `None` where the world has no say on the predicate.
     pub is_true: Option<bool>,
     /// The true fact with the same key.
     pub instead: Option<Applied>,
@@ -69,6 +70,7 @@ pub type Omitted = BTreeMap<Name, usize>;
 
 impl Simulation {
     /// Gives `visit` each belief, by agent, then by predicate, then in the order of facts, until it returns false.
+    /// False beliefs come causes first: the stored ones of all agents, then the derived ones.
     pub fn beliefs(
         &mut self,
         selection: Selection,
@@ -76,15 +78,22 @@ impl Simulation {
     ) -> Result<Omitted, Failure> {
         let agents = selection.agents(self);
         self.observe(AgentId::WORLD, |m, library| {
-            let truth = Truth::new(library);
+            let truth = Truth::new(m, library);
             let mut predicates = believable(library.program());
             predicates.retain(|&id| selection.extent != Extent::Wrong || truth.covers(id));
             let (extent, innate, omitted) = (selection.extent, BTreeMap::new(), Omitted::new());
             let mut survey = Survey { m, library, truth, extent, agents: agents.len(), innate, omitted };
-            for (&agent, &predicate) in
-                agents.iter().flat_map(|agent| predicates.iter().map(move |id| (agent, id)))
-            {
-                if !survey.list(agent, predicate, &mut visit)? {
+            let by_agent = agents.iter().flat_map(|&agent| predicates.iter().map(move |&id| (agent, id)));
+            let first = if extent == Extent::Wrong { Part::Stored } else { Part::Whole };
+            let later = if extent == Extent::Wrong {
+                premises_first(library.program(), &predicates)
+            } else {
+                Vec::new()
+            };
+            let derived =
+                later.iter().flat_map(|&id| agents.iter().map(move |&agent| (agent, id, Part::Derived)));
+            for (agent, predicate, part) in by_agent.map(|(agent, id)| (agent, id, first)).chain(derived) {
+                if !survey.list(agent, predicate, part, &mut visit)? {
                     break;
                 }
             }
@@ -110,6 +119,14 @@ impl Extent {
     }
 }
 
+/// Which of an agent's facts of one predicate are listed together.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Whole,
+    Stored,
+    Derived,
+}
+
 struct Survey<'a, 'l> {
     m: &'a mut Machine<State>,
     library: &'l Library<State>,
@@ -127,12 +144,18 @@ impl<'l> Survey<'_, 'l> {
         &mut self,
         agent: AgentId,
         predicate: PredicateId,
+        part: Part,
         visit: &mut impl FnMut(Belief) -> bool,
     ) -> Outcome<bool> {
+        let theory = self.library.theory(self.m.host.blueprint.type_of(agent));
+        if part == Part::Stored && theory.stored(predicate).is_none() {
+            return Ok(true);
+        }
         let held = self.holdings(agent, predicate)?;
         let Some(held) = held.filter(|held| !held.visible.rows().is_empty()) else { return Ok(true) };
         let (library, truth) = (self.library, self.truth.of(self.m, predicate)?);
-        let facts = self.select(agent, predicate, &held, truth.as_ref());
+        let mut facts = self.select(agent, predicate, &held, truth.as_ref());
+        facts.retain(|fact| part == Part::Whole || held.stamp(fact).is_some() == (part == Part::Stored));
         let declared = &library.program().predicates[predicate];
         if self.extent == Extent::Notable && facts.len() < held.visible.rows().len() {
             *self.omitted.entry(declared.name.clone()).or_default() +=
@@ -228,6 +251,13 @@ fn believable(program: &Program) -> Vec<PredicateId> {
     let mut predicates: Vec<_> = (0..program.predicates.len()).filter(is_believable).collect();
     predicates.sort_by_key(|&id| &program.predicates[id].name);
     predicates
+}
+
+/// The predicates, each after those from which the world derives it.
+fn premises_first(program: &Program, predicates: &[PredicateId]) -> Vec<PredicateId> {
+    let (strata, mut ordered) = (&program.agent_types[WORLD].strata, predicates.to_vec());
+    ordered.sort_by_cached_key(|id| strata.iter().position(|stratum| stratum.predicates.contains(id)));
+    ordered
 }
 
 /// The rows by which a table differs from another of its predicate. Those may be stamped and these not.

@@ -25,12 +25,14 @@ impl Simulation {
     pub fn why(&mut self, query: &Query, asker: AgentId) -> Result<Proof, Failure> {
         self.observe(asker, |m, library| {
             let inquiry = Inquiry::new(library, query);
-            let mut explainer = Explainer { prover: Prover::new(m, library, &inquiry), library };
+            let truth = Truth::new(m, library);
+            let prover = Prover::new(m, library, &inquiry, truth.held.clone());
+            let mut explainer = Explainer { prover, library };
             let proof = explainer.prover.begin()?;
             while let Some(fact) = explainer.prover.next_kernel_fact()? {
                 explainer.explain(&fact)?;
             }
-            explainer.mark_false_beliefs();
+            explainer.mark_false_beliefs(truth);
             Ok(explainer.prover.finish(proof))
         })
     }
@@ -167,8 +169,7 @@ impl<'l> Explainer<'l> {
     }
 
     /// A proof stands even if the truth cannot be worked out, so that is no error here.
-    fn mark_false_beliefs(&mut self) {
-        let mut truth = Truth::new(self.library);
+    fn mark_false_beliefs(&mut self, mut truth: Truth) {
         for (fact, step) in std::mem::take(&mut self.prover.facts) {
             if fact.holder != THE_WORLD
                 && let Ok(Some(holdings)) = truth.of(self.prover.machine(), fact.predicate)

@@ -59,7 +59,12 @@ impl<'l> Holdings<'l> {
     }
 
     /// The first fact of one of its tables that fits an outline and passes a test.
-    pub(crate) fn find(&self, table: &Table, outline: &Outline, test: impl Fn(&Row) -> bool) -> Option<Row> {
+    pub(crate) fn find(
+        &self,
+        table: &Table,
+        outline: &Outline,
+        test: impl FnMut(&Row) -> bool,
+    ) -> Option<Row> {
         let given = (0..outline.len()).filter(|&column| outline[column].is_some());
         let order = Order::leading(given.flat_map(|column| self.places(column)), self.width());
         let key: Row = outline.iter().flatten().flatten().copied().collect();

@@ -14,7 +14,7 @@ use crate::host::Host;
 use crate::roster::{NONE, THE_WORLD};
 
 /// How many bindings are compared to find the one that comes nearest.
-const CANDIDATES: usize = 1000;
+pub(super) const CANDIDATES: usize = 1000;
 
 /// How far some literals can be satisfied.
 pub(super) struct Attempt {

@@ -4,6 +4,7 @@
 //! as an observer, with the executor and the planner that derived those facts.
 
 mod clause;
+mod counterexample;
 mod frame;
 mod missing;
 mod origin;
@@ -26,6 +27,7 @@ use self::clause::{Body, Clause, Ledger, name_wildcards};
 use self::frame::{Frame, Layout, Prepared};
 use self::support::Support;
 pub use self::tree::{Basis, Contradiction, Gap, Link, Others, Proof, Role, Step, StepId};
+use crate::bits::Bits;
 use crate::evaluate::{Holdings, Outline, PreparedQuery};
 use crate::fault::Outcome;
 use crate::host::Host;
@@ -88,6 +90,8 @@ pub struct Prover<'l, H> {
     library: &'l Library<H>,
     query: &'l Query,
     sources: &'l Sources,
+    /// The predicates on which the world has a say.
+    judged: Bits,
     pub steps: Vec<Step>,
     /// The step of each fact that holds, in the order met.
     pub facts: Vec<(Fact, StepId)>,
@@ -111,12 +115,13 @@ pub struct Prover<'l, H> {
 }
 
 impl<'l, H: Host> Prover<'l, H> {
-    pub fn new(m: &'l mut Machine<H>, library: &'l Library<H>, inquiry: &'l Inquiry) -> Self {
+    pub fn new(m: &'l mut Machine<H>, library: &'l Library<H>, inquiry: &'l Inquiry, judged: Bits) -> Self {
         Prover {
             m,
             library,
             query: &inquiry.0,
             sources: &inquiry.0.sources,
+            judged,
             steps: Vec::new(),
             facts: Vec::new(),
             steps_of: FxHashMap::default(),

@@ -90,7 +90,8 @@ impl<H: Host> Prover<'_, H> {
             }
             _ => self.filled_in(frame, literal.span, std::slice::from_ref(literal)),
         };
-        self.add(self.step(frame.holder, claim, holds, Basis::Negation))
+        let error = holds.then(|| self.contradiction(frame, &denied.literals)).flatten();
+        self.add(Step { error, ..self.step(frame.holder, claim, holds, Basis::Negation) })
     }
 
     fn first_branch(

@@ -48,7 +48,7 @@ pub struct Others {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Contradiction {
-    /// The true fact with the same key.
+    /// The true fact with the same key, or the true facts that a `not` denies.
     pub instead: Option<String>,
 }
 
