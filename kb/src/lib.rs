@@ -9,6 +9,7 @@
 mod batch;
 mod delta;
 mod knowledge;
+mod prefetch;
 mod rows;
 mod run;
 mod stored;
@@ -18,6 +19,7 @@ mod word;
 pub use batch::Batch;
 pub use delta::Delta;
 pub use knowledge::{Knowledge, Slot};
+pub use prefetch::prefetch;
 pub use rows::{Rows, Scan};
 pub use stored::{FOREVER, Pattern, STAMP_WIDTH, Stamp, StoredShape};
 pub use table::{Order, Table};

@@ -7,6 +7,7 @@ use im::ordmap::DiffItem;
 
 use crate::batch::Batch;
 use crate::delta::Delta;
+use crate::prefetch::prefetch;
 use crate::run::Run;
 use crate::word::{Row, Word, row_from, row_of, same_words};
 
@@ -238,6 +239,14 @@ impl Rows {
         let row = row_of(run.row(index, width));
         run.remove(index, width);
         Some(row)
+    }
+
+    /// Asks for all of a small set at once, so that its misses of the cache overlap.
+    #[inline]
+    pub(crate) fn warm(&self) {
+        if let Store::Small(run) = &self.store {
+            prefetch(run.words(self.width()));
+        }
     }
 
     pub fn clear(&mut self) {

@@ -172,6 +172,13 @@ impl Table {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    /// Asks for the rows and the first index, which are about to be searched.
+    #[inline]
+    pub fn warm(&self) {
+        self.0.rows.warm();
+        self.0.indexes.0.get().iter().for_each(|index| index.rows.warm());
+    }
+
     /// Says whether the row is new.
     pub fn insert(&mut self, row: &[Word]) -> bool {
         let Some(contents) = self.contents_to_change(row, true) else { return false };

@@ -32,6 +32,12 @@ impl<T> AgentMap<T> {
         }
     }
 
+    /// As [`Self::get`], for a declared agent only.
+    #[inline(always)]
+    pub fn declared(&self, agent: Word) -> Option<&T> {
+        self.declared.get(agent as usize)?.as_ref()
+    }
+
     #[inline]
     pub fn get(&self, agent: Word) -> Option<&T> {
         match self.place(agent) {

@@ -2,7 +2,7 @@
 
 use tenet_kb::{Batch, FOREVER, Knowledge, Row, Stamp, Word};
 use tenet_lang::Span;
-use tenet_lang::ir::{AgentTypeId, MetricId, PredicateId, PredicateKind, Statistic, WORLD};
+use tenet_lang::ir::{AgentTypeId, MetricId, PredicateId, PredicateKind, RoleId, Statistic, WORLD};
 use tenet_reasoner::{Appearance, Command, Content, Fault, Host, Mind, NONE, Outcome, Output, Post};
 use tenet_reasoner::{Sightings, THE_WORLD, Time, Values, Watch};
 
@@ -89,6 +89,22 @@ impl Host for State {
     }
 
     #[inline(always)]
+    fn would_start(&self, role: RoleId, arguments: &Values) -> bool {
+        self.adopting || !self.commands.is_empty() || self.agent.instances.find(role, arguments).is_none()
+    }
+
+    #[inline(always)]
+    fn record(&mut self, metric: MetricId, keys: &Values, value: Word, span: &Span) -> Outcome<()> {
+        self.output.emitted += 1;
+        if self.may_undo() || self.settings.trace {
+            self.output.entries.push(Entry::Measured { metric, keys: keys.clone(), value });
+        } else {
+            self.metrics.record(self.now(), self.me(), metric, keys, value);
+        }
+        self.check_crowding(self.output.emitted, "logs and records", *span)
+    }
+
+    #[inline(always)]
     fn command(&mut self, command: Command, span: Span) {
         self.commands.push((command, span));
     }
@@ -102,11 +118,6 @@ impl Host for State {
     fn emit(&mut self, output: Output, span: Span) -> Outcome<()> {
         let entry = match output {
             Output::Log(text) => Entry::Happening(Box::new(Happening::Log(text))),
-            Output::Record { metric, keys, value } if !self.may_undo() && !self.settings.trace => {
-                self.metrics.record(self.now(), self.me(), metric, &keys, value);
-                return Ok(());
-            }
-            Output::Record { metric, keys, value } => Entry::Measured { metric, keys, value },
             Output::Stop => Entry::Stop,
             Output::Stored { predicate, row, held } => {
                 self.trace(|state| state.belief(predicate, &row, held));
@@ -193,14 +204,10 @@ impl State {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn check_crowding(&self, count: usize, what: &str, span: Span) -> Outcome<()> {
         let limit = self.blueprint.0.limits.records;
-        if count > limit {
-            Err(Fault::new(format!("one step has made over {limit} {what}, which is the limit"), span))
-        } else {
-            Ok(())
-        }
+        if count > limit { Err(overflowing(limit, what, span)) } else { Ok(()) }
     }
 
     /// Lets the world's sight show an agent as it is now, or as dead.
@@ -260,6 +267,11 @@ impl State {
         let predicate = &self.blueprint.program().predicates[predicate];
         Applied::new(self.blueprint.names(), &predicate.name, &predicate.columns, row)
     }
+}
+
+#[cold]
+fn overflowing(limit: usize, what: &str, span: Span) -> Fault {
+    Fault::new(format!("one step has made over {limit} {what}, which is the limit"), span)
 }
 
 #[cold]

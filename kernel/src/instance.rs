@@ -123,22 +123,41 @@ impl Default for Instances {
 }
 
 impl Instances {
+    /// Most agents run one behavior at a time, so the first is tried first.
     #[inline(always)]
     pub fn get(&self, id: Word) -> Option<&Instance> {
         match self {
-            Instances::Few(few) => few.get(place_among(few, id)),
-            Instances::Many(many) => many.get(id),
+            Instances::Few(few)
+                if let Some(first) = few.first()
+                    && first.id == id =>
+            {
+                Some(first)
+            }
+            _ => self.search(id),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&self, id: Word) -> Option<&Instance> {
+        match self {
+            Instances::Few(few) => few.iter().find(|instance| instance.id == id),
+            Instances::Many(many) => many.by_id.get(&id),
         }
     }
 
     #[inline(always)]
     pub fn get_mut(&mut self, id: Word) -> Option<&mut Instance> {
+        if !matches!(self, Instances::Few(few) if few.first().is_some_and(|first| first.id == id)) {
+            return self.search_mut(id);
+        }
+        if let Instances::Few(few) = self { few.first_mut() } else { None }
+    }
+
+    #[inline(never)]
+    fn search_mut(&mut self, id: Word) -> Option<&mut Instance> {
         match self {
-            Instances::Few(few) => {
-                let place = place_among(few, id);
-                few.get_mut(place)
-            }
-            Instances::Many(many) => many.get_mut(id),
+            Instances::Few(few) => few.iter_mut().find(|instance| instance.id == id),
+            Instances::Many(many) => many.by_id.get_mut(&id),
         }
     }
 
@@ -217,30 +236,10 @@ impl Instances {
     }
 }
 
-/// Past the end if it is not there. Most agents run one behavior at a time.
-#[inline(always)]
-fn place_among(few: &[Instance], id: Word) -> usize {
-    #[inline(never)]
-    fn search(few: &[Instance], id: Word) -> usize {
-        few.iter().position(|instance| instance.id == id).unwrap_or(few.len())
-    }
-    if few.first().is_some_and(|first| first.id == id) { 0 } else { search(few, id) }
-}
-
 /// Out of line, to keep the common case small.
 impl Indexed {
     #[inline(never)]
     fn find(&self, role: RoleId, arguments: &Values) -> Option<Word> {
         self.by_arguments.get(&(role, arguments.clone())).copied()
-    }
-
-    #[inline(never)]
-    fn get(&self, id: Word) -> Option<&Instance> {
-        self.by_id.get(&id)
-    }
-
-    #[inline(never)]
-    fn get_mut(&mut self, id: Word) -> Option<&mut Instance> {
-        self.by_id.get_mut(&id)
     }
 }

@@ -1,10 +1,11 @@
 //! An agent type's handlers, sorted by what sets them off.
 
+use tenet_lang::Span;
 use tenet_lang::ir::{
-    AgentType, AgentTypeId, BehaviorId, HandlerId, Home, ListId, Milestone, OWN_LIST, Program, RoleId,
+    self, AgentType, AgentTypeId, BehaviorId, HandlerId, Home, ListId, Milestone, OWN_LIST, Program, RoleId,
 };
 use tenet_lang::ir::{PredicateId, PredicateKind, RoutineId, Trigger, Type, WORLD};
-use tenet_reasoner::{Bits, Library, places_where};
+use tenet_reasoner::{Bits, Ending, Library, places_where};
 
 use crate::message::Rank;
 use crate::state::State;
@@ -67,6 +68,13 @@ pub(crate) struct StateKind {
     pub on_exit: Handlers,
     /// Nothing but its `enter` and its timer is needed to enter it, and nothing to leave it.
     pub is_simple: bool,
+    /// These repeat the state's own, so that a change of state looks in one place.
+    pub enter: Option<RoutineId>,
+    pub done: Option<RoutineId>,
+    pub duration: Option<RoutineId>,
+    pub span: Span,
+    /// How `done` ends unless it says otherwise.
+    pub next: Ending,
 }
 
 impl Kind {
@@ -159,6 +167,14 @@ impl Kind {
     }
 }
 
+impl StateKind {
+    fn new(states: &[ir::State], id: usize) -> Self {
+        let ir::State { enter, done, duration, span, .. } = states[id];
+        let next = if id + 1 == states.len() { Ending::FINISH } else { Ending::goto(id + 1) };
+        StateKind { enter, done, duration, span, next, ..StateKind::default() }
+    }
+}
+
 impl BehaviorKind {
     fn new(program: &Program, ty: &AgentType, id: BehaviorId) -> Self {
         let (behavior, mut fact_places, mut width) = (&ty.behaviors[id], Vec::new(), 0);
@@ -169,7 +185,7 @@ impl BehaviorKind {
         }
         BehaviorKind {
             residents: Residents::default(),
-            states: behavior.states.iter().map(|_| StateKind::default()).collect(),
+            states: (0..behavior.states.len()).map(|state| StateKind::new(&behavior.states, state)).collect(),
             member_width: width + program.fields_width(&behavior.variables),
             fact_places,
         }

@@ -89,6 +89,12 @@ impl<T: Copy> Ladder<T> {
         self.front.pop_if(|entry| entry.time == time).map(|entry| entry.item)
     }
 
+    /// The item that comes after `skipped` others, if it has been sorted yet.
+    #[inline(always)]
+    pub fn upcoming(&self, skipped: usize) -> Option<T> {
+        self.front.get(self.front.len().wrapping_sub(1 + skipped)).map(|entry| entry.item)
+    }
+
     /// Keeps only the items for which `keep` is true, asking once for each.
     pub fn retain(&mut self, mut keep: impl FnMut(T) -> bool) {
         self.front.retain(|entry| keep(entry.item));

@@ -99,6 +99,12 @@ impl Queue {
         self.has_phases = true;
     }
 
+    /// A later message that is due after `skipped` others, if that is known yet.
+    #[inline(always)]
+    pub fn upcoming(&self, skipped: usize) -> Option<&Message> {
+        self.store.get(self.later.upcoming(skipped)?.place() as usize)
+    }
+
     /// Whether the instant in hand has more rounds.
     #[inline(always)]
     pub fn is_mid_instant(&self) -> bool {

@@ -1,11 +1,12 @@
 //! The sequential scheduler: round after round, each agent's step and then the world's.
 
-use tenet_kb::Word;
+use tenet_kb::{Word, prefetch};
 use tenet_lang::ir::{Trigger, WORLD};
 use tenet_lang::{Diagnostic, Span};
 use tenet_reasoner::random::{hash_name, mix};
 use tenet_reasoner::{Fault, NONE, THE_WORLD, Time};
 
+use crate::agent::Agent;
 use crate::blueprint::Plans;
 use crate::message::{Message, What};
 use crate::queue::Round;
@@ -49,6 +50,7 @@ impl Simulation {
                 {
                     inputs += 1;
                     state.queue.take_into(place, &mut input);
+                    state.warm_cache();
                     self.run_lone_step(plans, &input, sink)?;
                     input.values.clear();
                 }
@@ -213,6 +215,17 @@ impl Simulation {
 }
 
 impl State {
+    /// Asks for what the next two steps will read, so that it arrives while this one runs.
+    #[inline(always)]
+    fn warm_cache(&self) {
+        if let Some(second) = self.queue.upcoming(1) {
+            prefetch(second);
+            if let Some(agent) = self.queue.upcoming(0).and_then(|next| self.agents.declared(next.to)) {
+                prefetch::<Agent>(agent);
+            }
+        }
+    }
+
     /// Lets a step's output take effect.
     #[inline(always)]
     pub(crate) fn commit(&mut self, agent: Word, sink: Sink<'_>) {

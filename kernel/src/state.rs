@@ -42,6 +42,8 @@ pub(crate) struct State {
     pub context: Context,
     pub output: Output,
     pub commands: Vec<(Command, Span)>,
+    /// A state is starting the behavior that it runs, so a `start` matters even if that is running.
+    pub adopting: bool,
     /// The agents that were running before a spawn or an observer's visit.
     pub interrupted: Vec<Word>,
     /// The world's sight shows agents as they are, not as the world last saw them.
@@ -140,6 +142,7 @@ impl State {
             context: Context::default(),
             output: Output::default(),
             commands: Vec::new(),
+            adopting: false,
             interrupted: Vec::new(),
             observing: false,
         }

@@ -33,6 +33,10 @@ pub trait Host: Sized + 'static {
 
     /// Gives the message's values, empty, for the caller to fill.
     fn post(&mut self, post: Post, span: &Span) -> Outcome<&mut Values>;
+    /// False if a `start` given now is sure to do nothing.
+    fn would_start(&self, role: RoleId, arguments: &Values) -> bool;
+    /// `value` is a word of the metric's type.
+    fn record(&mut self, metric: MetricId, keys: &Values, value: Word, span: &Span) -> Outcome<()>;
     fn command(&mut self, command: Command, span: Span);
     /// How many messages and commands wait for the step or the block to end. It never falls during a block.
     fn backlog(&self) -> u64;
@@ -100,6 +104,12 @@ pub enum Command {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ending(Word);
 
+impl Default for Ending {
+    fn default() -> Self {
+        Ending::PLAIN
+    }
+}
+
 impl Ending {
     pub const PLAIN: Ending = Ending(RETURN);
     /// Its guard had no solution.
@@ -137,12 +147,6 @@ impl Ending {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Output {
     Log(String),
-    /// `value` is a word of the metric's type.
-    Record {
-        metric: MetricId,
-        keys: Values,
-        value: Word,
-    },
     Stop,
     /// A stored fact came or went. Only while [`crate::Machine::tracing`] is set.
     Stored {

@@ -204,9 +204,10 @@ impl<H: Host> Machine<H> {
     ) -> Outcome<T> {
         let compiled = library.own_routine(routine, || self.agent_type());
         self.reserve(compiled.size);
-        if compiled.parameter_width > 0 {
-            self.load_parameters(compiled, instance, arguments);
+        if compiled.parameter_width == 0 && !compiled.uses_seqs {
+            return (compiled.code)(self, &Env::new(library)).map(|flow| read(self, compiled, flow));
         }
+        self.load_parameters(compiled, instance, arguments);
         let outcome = (compiled.code)(self, &Env::new(library)).map(|flow| read(self, compiled, flow));
         if compiled.assigns_members {
             self.save_members(compiled, instance);

@@ -51,7 +51,11 @@ impl Values {
     /// Appends to values that hold no sequence.
     #[inline(always)]
     pub fn push(&mut self, word: Word) {
-        self.words.push(word);
+        if self.words.capacity() == 2 && self.words.is_empty() {
+            self.words = SmallVec::from_buf_and_len([word, 0], 1);
+        } else {
+            self.words.push(word);
+        }
     }
 
     /// `seqs` is empty, or as long as `words`.

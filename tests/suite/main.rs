@@ -4,6 +4,7 @@ mod beliefs;
 mod cases;
 mod checkpoints;
 mod data;
+mod docs;
 mod files;
 #[cfg(unix)]
 mod process;
@@ -13,7 +14,6 @@ mod repl;
 mod repl_support;
 mod resume;
 mod run;
-mod docs;
 mod support;
 mod time_travel;
 mod trace;

@@ -69,7 +69,7 @@ impl<T: Copy> Sorter<T> {
 }
 
 /// Moves `entry`, the last of `entries`, to its place among the others, which are sorted.
-#[inline]
+#[inline(always)]
 pub fn place_last<T: Copy>(entries: &mut [Entry<T>], entry: Entry<T>) {
     let mut place = entries.len() - 1;
     while place > 0 && entries[place - 1].time < entry.time {

@@ -33,7 +33,7 @@ impl Default for Kept {
 
 impl Tally {
     /// Takes in one finite value.
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, value: f64) {
         match &mut self.values {
             Kept::Rounded(sketch) => sketch.record(value),

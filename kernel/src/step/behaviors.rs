@@ -8,16 +8,17 @@ use super::Step;
 use crate::agent::Cause;
 use crate::host::running_row;
 use crate::instance::{Instance, Timer};
-use crate::kind::{Residents, player};
+use crate::kind::{Residents, StateKind, player};
 use crate::record::{Applied, Happening, Input, StatePhase};
 use crate::state::{Context, State};
 
 /// An instance during one stay in one state.
 #[derive(Clone, Copy)]
-struct Stay {
+struct Stay<'a> {
     context: Context,
     behavior: BehaviorId,
     state: StateId,
+    kind: &'a StateKind,
     spell: Word,
 }
 
@@ -39,16 +40,23 @@ impl<'a> Step<'a> {
     }
 
     #[inline(always)]
-    fn stay(&self, id: Word) -> Option<Stay> {
+    fn stay(&self, id: Word) -> Option<Stay<'a>> {
         let Instance { role, behavior, state, spell, .. } = *self.instance(id)?;
-        Some(Stay { context: self.context_in(id, role), behavior, state: state?, spell })
+        Some(self.stay_in(self.context_in(id, role), behavior, state?, spell))
+    }
+
+    #[inline(always)]
+    fn stay_in(&self, context: Context, behavior: BehaviorId, state: StateId, spell: Word) -> Stay<'a> {
+        Stay { context, behavior, state, kind: &self.kind.behaviors[behavior].states[state], spell }
     }
 
     /// Whether nothing has taken the instance out of the state meanwhile.
     #[inline(always)]
     fn lasts(&self, stay: Stay) -> bool {
-        self.instance(stay.context.instance)
-            .is_some_and(|instance| instance.spell == stay.spell && instance.state.is_some())
+        !self.stirred
+            || self
+                .instance(stay.context.instance)
+                .is_some_and(|instance| instance.spell == stay.spell && instance.state.is_some())
     }
 
     #[inline(always)]
@@ -149,59 +157,65 @@ impl<'a> Step<'a> {
     #[inline(always)]
     fn go_to(&mut self, id: Word, state: StateId) -> Outcome<Ending> {
         let (kinds, now, tracing) = (&self.kind.behaviors, self.m.now, self.m.tracing);
-        let Some(&Instance { role, behavior, state: current, spell, ending: false, .. }) = self.instance(id)
-        else {
+        let spell = self.agent_mut().next_serial();
+        let Some(mut instance) = self.instance_mut(id).filter(|instance| !instance.ending) else {
             return Ok(Ending::PLAIN);
         };
-        if current.is_some_and(|current| tracing || !kinds[behavior].states[current].is_simple) {
+        if instance
+            .state
+            .is_some_and(|current| tracing || !kinds[instance.behavior].states[current].is_simple)
+        {
+            let before = instance.spell;
             self.leave_state(id)?;
+            let Some(same) = self.instance_mut(id).filter(|instance| instance.spell == before) else {
+                return Ok(Ending::PLAIN);
+            };
+            instance = same;
         }
-        let stay = Stay {
-            context: self.context_in(id, role),
-            behavior,
-            state,
-            spell: self.agent_mut().next_serial(),
-        };
-        let Some(instance) = self.instance_mut(id).filter(|instance| instance.spell == spell) else {
-            return Ok(Ending::PLAIN);
-        };
         (instance.state, instance.spell, instance.entered, instance.timer) =
-            (Some(state), stay.spell, now, Timer::Off);
+            (Some(state), spell, now, Timer::Off);
         instance.suspended_since = instance.suspended_since.map(|_| now);
-        self.enter_state(stay)
+        let (role, behavior) = (instance.role, instance.behavior);
+        self.enter_state(self.stay_in(self.context_in(id, role), behavior, state, spell))
     }
 
     #[inline(always)]
     fn enter_state(&mut self, stay: Stay) -> Outcome<Ending> {
-        let (id, state) = (stay.context.instance, self.state_of(stay));
-        let kind =
-            Some(&self.kind.behaviors[stay.behavior].states[stay.state]).filter(|kind| !kind.is_simple);
-        self.count_pass(state.span)?;
-        if let Some(kind) = kind {
-            self.set_in_state(stay, true);
-            self.open_whens(&kind.residents, id);
+        let (id, kind) = (stay.context.instance, stay.kind);
+        self.count_pass(&kind.span)?;
+        if !kind.is_simple {
+            self.open_state(id);
         }
-        let ending = self.run_phase(stay, StatePhase::Enter, state.enter)?;
-        if let Some(kind) = kind {
-            self.run_phase_hooks(&kind.on_enter, id)?;
+        let ending = self.run_phase(stay, StatePhase::Enter, kind.enter)?;
+        if !kind.is_simple {
+            self.run_hooks(&kind.on_enter, Values::EMPTY)?;
         }
-        if ending != Ending::DIE && (state.enter.is_some() || kind.is_some()) && !self.lasts(stay) {
+        if ending != Ending::DIE && !self.lasts(stay) {
             return Ok(Ending::PLAIN);
         }
         if ending != Ending::PLAIN {
             return Ok(ending);
         }
-        if let Some(kind) = kind {
+        if !kind.is_simple {
             self.arm_everys(&kind.residents, id)?;
         }
-        if let Some(duration) = state.duration {
+        if let Some(duration) = kind.duration {
             let delay = self.duration(duration, stay.context)?;
-            self.set_state_timer(stay.context, delay, &state.span)?;
+            self.set_state_timer(stay.context, delay, &kind.span)?;
         }
-        if let Some((_, routine)) = state.runs {
+        if !kind.is_simple
+            && let Some((_, routine)) = self.state_of(stay).runs
+        {
             self.run_child(stay, routine)?;
         }
         Ok(ending)
+    }
+
+    #[inline(never)]
+    fn open_state(&mut self, id: Word) {
+        let Some(stay) = self.stay(id) else { return };
+        self.set_in_state(stay, true);
+        self.open_whens(&stay.kind.residents, id);
     }
 
     #[inline(never)]
@@ -213,7 +227,10 @@ impl<'a> Step<'a> {
     fn run_child(&mut self, stay: Stay, routine: RoutineId) -> Outcome<()> {
         let (id, first_command) = (stay.context.instance, self.m.host.commands.len());
         self.enter(stay.context);
-        self.m.run(self.library, routine, id, Values::EMPTY)?;
+        self.m.host.adopting = true;
+        let outcome = self.m.run(self.library, routine, id, Values::EMPTY);
+        self.m.host.adopting = false;
+        outcome?;
         let Some((Command::Start { role, arguments, at }, span)) = self.m.host.commands.pop() else {
             return Ok(());
         };
@@ -246,35 +263,40 @@ impl<'a> Step<'a> {
         self.m.host.trace(|_| Happening::Phase { behavior, state, phase });
     }
 
+    /// Says whether the timer still counted.
     #[inline(never)]
-    pub(super) fn state_ran_out(&mut self, id: Word) -> Outcome<()> {
-        let Some(stay) = self.stay(id) else { return Ok(()) };
-        let span = self.state_of(stay).span;
-        self.trace_input(|_| Input::Timer(span));
-        self.complete(stay)
+    pub(super) fn state_ran_out(&mut self, id: Word, token: Word) -> Outcome<bool> {
+        let Some(instance) = self.instance_mut(id).filter(|instance| instance.timer.has_token(token)) else {
+            return Ok(false);
+        };
+        instance.timer = Timer::Off;
+        let Instance { role, behavior, state: Some(state), spell, .. } = *instance else { return Ok(false) };
+        let stay = self.stay_in(self.context_in(id, role), behavior, state, spell);
+        self.count_input();
+        self.trace_input(move |_| Input::Timer(stay.kind.span));
+        let mut ending = self.complete(stay)?;
+        if let Some(state) = ending.state() {
+            ending = self.go_to(id, state)?;
+        }
+        self.end_block(id, ending).map(|()| true)
     }
 
+    /// Runs `done`, and gives where to go from there.
     #[inline(always)]
-    fn complete(&mut self, stay: Stay) -> Outcome<()> {
-        let (id, states) = (stay.context.instance, &self.ty.behaviors[stay.behavior].states);
-        if let Some(instance) = self.instance_mut(id) {
-            instance.timer = Timer::Off;
-        }
-        let ending = match self.run_phase(stay, StatePhase::Done, states[stay.state].done)? {
+    fn complete(&mut self, stay: Stay) -> Outcome<Ending> {
+        Ok(match self.run_phase(stay, StatePhase::Done, stay.kind.done)? {
             Ending::DIE => Ending::DIE,
-            _ if !self.lasts(stay) => return Ok(()),
-            Ending::PLAIN if stay.state + 1 == states.len() => Ending::FINISH,
-            Ending::PLAIN => Ending::goto(stay.state + 1),
+            _ if !self.lasts(stay) => Ending::PLAIN,
+            Ending::PLAIN => stay.kind.next,
             ending => ending,
-        };
-        self.steer(id, ending)
+        })
     }
 
     /// Runs the state's `exit`, unless that has begun already, and takes the instance out of it.
     #[inline(never)]
     fn leave_state(&mut self, id: Word) -> Outcome<()> {
         let Some(stay) = self.stay(id) else { return Ok(()) };
-        let (state, kind) = (self.state_of(stay), &self.kind.behaviors[stay.behavior].states[stay.state]);
+        let (state, kind) = (self.state_of(stay), stay.kind);
         let mut ending = Ending::PLAIN;
         if let Some(instance) = self.instance_mut(id).filter(|instance| !instance.leaving) {
             (instance.leaving, instance.timer) = (true, Timer::Off);
@@ -319,10 +341,10 @@ impl<'a> Step<'a> {
         let Some(stay) = self.stay(parent).filter(|_| milestone == Milestone::Finish) else { return Ok(()) };
         let span = self.state_of(stay).span;
         if is_suspended {
-            self.set_state_timer(stay.context, 0, &span)
-        } else {
-            self.nested(span, |step| step.complete(stay))
+            return self.set_state_timer(stay.context, 0, &span);
         }
+        self.instance_mut(parent).into_iter().for_each(|instance| instance.timer = Timer::Off);
+        self.nested(span, |step| step.complete(stay).and_then(|ending| step.end_block(parent, ending)))
     }
 
     pub(super) fn cancel_all(&mut self) -> Outcome<()> {

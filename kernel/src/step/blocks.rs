@@ -119,10 +119,7 @@ impl Step<'_> {
         while self.m.host.commands.len() > first
             && let Some((command, span)) = self.m.host.commands.pop()
         {
-            if !matches!(&command, Command::Start { role, arguments, .. } if self.agent().instances.find(*role, arguments).is_some())
-            {
-                self.nested(span, |step| step.obey(command, span))?;
-            }
+            self.nested(span, |step| step.obey(command, span))?;
         }
         Ok(())
     }
@@ -153,7 +150,7 @@ impl Step<'_> {
     /// Runs something that may lead back here, without overflowing the stack.
     #[inline(always)]
     pub(super) fn nested(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Outcome<()>) -> Outcome<()> {
-        self.depth += 1;
+        (self.depth, self.stirred) = (self.depth + 1, true);
         let outcome = if self.depth < 8 { work(self) } else { self.deeply(span, work) };
         self.depth = self.depth.saturating_sub(1);
         outcome
@@ -257,7 +254,7 @@ impl Step<'_> {
                 let instance = if live.instance == 0 { subject } else { live.instance };
                 let span = self.ty.handlers[live.handler].span;
                 let context = Context { instance, rank: live.rank, sender: NONE };
-                self.count_pass(span)?;
+                self.count_pass(&span)?;
                 self.nested(span, |step| {
                     step.run_handler(step.ty.handlers[live.handler].routine, context, arguments).map(drop)
                 })?;
@@ -274,7 +271,7 @@ impl Step<'_> {
 
     pub(super) fn fire_when(&mut self, due: Due) -> Outcome<()> {
         let (handler, names) = (&self.ty.handlers[due.handler], &self.library.names);
-        self.count_pass(handler.span)?;
+        self.count_pass(&handler.span)?;
         self.trace_input(|_| {
             let routine = &names.program.routines[handler.routine];
             let variables = routine.parameters[routine.members..].iter().map(|&local| &routine.locals[local]);

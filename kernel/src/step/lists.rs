@@ -52,7 +52,7 @@ impl Step<'_> {
             self.m.switch_wishes(self.library).filter(|&(list, on)| self.agent().is_switched_on(list) != on);
         let moves: SmallVec<[_; 4]> = moves.collect();
         for &(list, on) in &moves {
-            self.count_pass(self.ty.lists[list].span)?;
+            self.count_pass(&self.ty.lists[list].span)?;
             self.flip(list, on, Cause::Condition);
         }
         Ok((!moves.is_empty()).then(|| self.update_active(Cause::Condition)))
@@ -62,7 +62,7 @@ impl Step<'_> {
         if self.agent().is_switched_on(list) == on {
             return Ok(());
         }
-        self.count_pass(span)?;
+        self.count_pass(&span)?;
         self.flip(list, on, Cause::Command(span));
         self.m.recheck_switches();
         let before = self.update_active(Cause::Command(span));

@@ -32,6 +32,8 @@ pub(crate) struct Step<'a> {
     depth: usize,
     /// The agent is dying, so commands are ignored.
     dying: bool,
+    /// A command or a hook has run, so a behavior may not be where it was.
+    stirred: bool,
 }
 
 /// How many passes before the limit are noted for its error.
@@ -43,10 +45,10 @@ impl<'a> Step<'a> {
     pub fn new(m: &'a mut Machine<State>, plans: &'a Plans) -> Self {
         let (agent_type, tag) = (m.host.agent.mind.appearance.agent_type, m.host.queue.tag);
         (m.now, m.author, m.turns) = (tag.time.0, m.host.me(), 0);
-        (m.host.output.ordinal, m.host.output.passes) = (0, 0);
+        (m.host.output.ordinal, m.host.output.passes, m.host.output.emitted) = (0, 0, 0);
         let (library, kind) = (&plans.library, &plans.kinds[agent_type]);
         let ty = &library.program().agent_types[agent_type];
-        Step { m, library, ty, kind, depth: 0, dying: false }
+        Step { m, library, ty, kind, depth: 0, dying: false, stirred: false }
     }
 
     /// Takes inputs that are in their order.
@@ -110,23 +112,34 @@ impl<'a> Step<'a> {
             What::Event { event, .. } | What::Again { event } => {
                 self.m.host.output.happened = true;
                 self.take_event(event as usize, input)?;
-                return self.settle();
+            }
+            What::State { token, .. } => {
+                if !self.state_ran_out(input.instance(), token)? {
+                    return Ok(());
+                }
             }
             _ if !self.agent().awaits(input) => return Ok(()),
-            _ => {
-                (self.m.host.output.happened, self.m.host.output.events) =
-                    (true, self.m.host.output.events + 1)
-            }
-        }
-        match input.what {
-            What::State { .. } => self.state_ran_out(input.instance())?,
-            What::Every { handler, .. } => self.every_rang(handler as usize, input.instance())?,
-            What::After { rank, routine, instance } => {
-                self.after_rang(rank, routine as usize, instance, input)?
-            }
-            _ => self.take_request(input)?,
+            _ => self.take_other(input)?,
         }
         self.settle()
+    }
+
+    #[inline(never)]
+    fn take_other(&mut self, input: &Message) -> Outcome<()> {
+        self.count_input();
+        match input.what {
+            What::Every { handler, .. } => self.every_rang(handler as usize, input.instance()),
+            What::After { rank, routine, instance } => {
+                self.after_rang(rank, routine as usize, instance, input)
+            }
+            _ => self.take_request(input),
+        }
+    }
+
+    #[inline(always)]
+    fn count_input(&mut self) {
+        self.m.host.output.happened = true;
+        self.m.host.output.events += 1;
     }
 
     /// A `tell`, an `untell`, an `assert`, a `retract` or an `ask`.
@@ -238,11 +251,11 @@ impl<'a> Step<'a> {
 
     /// Counts something that may go on for ever.
     #[inline(always)]
-    fn count_pass(&mut self, span: Span) -> Outcome<()> {
+    fn count_pass(&mut self, span: &Span) -> Outcome<()> {
         self.m.host.output.passes += 1;
         self.m.host.output.happened = true;
         if self.m.host.output.passes + PASSES_SHOWN > self.m.limits.settling_passes {
-            self.near_limit(span)
+            self.near_limit(*span)
         } else {
             Ok(())
         }

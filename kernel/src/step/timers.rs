@@ -33,7 +33,7 @@ impl Step<'_> {
             instance.timer = Timer::Paused { left: delay };
             return Ok(());
         }
-        instance.timer = Timer::Set { token, due: now.saturating_add(delay) };
+        instance.timer = Timer::Set { token, due: now.wrapping_add(delay) };
         self.send_timer(What::State { rank: context.rank, token }, context.instance, delay, Phase::Sim, span)
     }
 
@@ -109,7 +109,7 @@ impl Step<'_> {
             .map(|(_, timer)| timer)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn every_rang(&mut self, handler: HandlerId, instance: Word) -> Outcome<()> {
         let (span, is_permanent) = (self.ty.handlers[handler].span, self.kind.permanent.contains(handler));
         self.trace_input(|_| Input::Timer(span));

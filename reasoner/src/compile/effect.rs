@@ -97,8 +97,9 @@ impl<H: Host> Compiler<'_, H> {
                 let (metric, keys, value) = (*metric, self.arguments(keys), self.word(value));
                 code(move |m, env| {
                     keys.evaluate(m, env)?;
-                    let (keys, value) = (keys.values(m), value.get(m, env)?);
-                    m.host.emit(Output::Record { metric, keys, value }, span).map(|()| NEXT)
+                    let value = value.get(m, env)?;
+                    let keys = (keys.shape.width > 0).then(|| keys.values(m));
+                    m.host.record(metric, keys.as_ref().unwrap_or(Values::EMPTY), value, &span).map(|()| NEXT)
                 })
             }
             Command(command) => self.command(command, span),
@@ -201,11 +202,14 @@ impl<H: Host> Compiler<'_, H> {
         let end = |ending: Ending| code(move |_, _| Ok(ending.flow()));
         match *command {
             Start { role, ref arguments, ref at } => {
-                let at = at.clone();
-                self.order(arguments, span, move |arguments| Command::Start {
-                    role,
-                    arguments,
-                    at: at.clone(),
+                let (arguments, at) = (self.arguments(arguments), at.clone());
+                code::<H>(move |m, env| {
+                    arguments.evaluate(m, env)?;
+                    let arguments = arguments.values(m);
+                    if m.host.would_start(role, &arguments) {
+                        m.host.command(Command::Start { role, arguments, at: at.clone() }, span);
+                    }
+                    Ok(NEXT)
                 })
             }
             Cancel(role, ref which) => self.order_instances(role, which, Command::Cancel, span),

@@ -151,6 +151,11 @@ impl<H: Host> Machine<H> {
             self.carry_everything(library);
         }
         let (info, work) = (&theory.tables[slot], self.work.get_or_insert_default());
+        if work.warmed.replace((self.host.mind().me, slot)) != Some((self.host.mind().me, slot)) {
+            let knowledge = &self.host.mind().beliefs.knowledge;
+            knowledge.table(slot).warm();
+            info.companions.iter().for_each(|&other| knowledge.table(other).warm());
+        }
         let log = Log {
             delta: info.is_followed().then(|| work.delta(slot, info.width)),
             traced: self.tracing.then_some(&mut self.traced),

@@ -49,11 +49,9 @@ impl<H: Host> Evaluation<'_, H> {
             self.derive_anew(stratum, bulk)
         };
         for (slot, old) in old {
-            if outcome.is_err() {
-                *self.own.table_mut(slot) = old;
-            } else if self.is_followed(stratum, slot) {
-                let changes = self.own.table(slot).rows().changes_since(old.rows());
-                self.work.delta(slot, old.rows().width()).append(&changes);
+            let new = std::mem::replace(self.own.table_mut(slot), old);
+            if outcome.is_ok() {
+                self.install(slot, new, self.is_followed(stratum, slot));
             }
         }
         tracing::trace!(rows = self.size_of(stratum), "computed a recursive stratum");
@@ -151,15 +149,24 @@ impl<H: Host> Evaluation<'_, H> {
     fn replace(&mut self, slot: Slot, rows: &Batch, logged: bool) {
         let old = self.own.table(slot).rows();
         if old.len() != rows.len() || !old.iter().eq(rows.iter()) {
-            self.install(slot, Rows::from_sorted(rows, old.key()), logged);
+            self.install(slot, Table::new(Rows::from_sorted(rows, old.key())), logged);
         }
     }
 
-    pub(super) fn install(&mut self, slot: Slot, rows: Rows, logged: bool) {
-        if logged {
-            self.work.delta(slot, rows.width()).append(&rows.changes_since(self.own.table(slot).rows()));
+    /// Gives a table new contents. A large one that hardly changes is patched, so that it stays shared.
+    pub(super) fn install(&mut self, slot: Slot, new: Table, logged: bool) {
+        let (old, width) = (self.own.table(slot).rows(), new.rows().width());
+        let may_be_alike = old.len() >= WORTH_STAGING && old.len().abs_diff(new.rows().len()) < old.len() / 8;
+        let changes = (logged || may_be_alike).then(|| new.rows().changes_since(old));
+        match &changes {
+            Some(changes) if may_be_alike && changes.len() < old.len() / 8 => {
+                let table = self.own.table_mut(slot);
+                changes.removed.iter().for_each(|row| _ = table.remove(row));
+                changes.added.iter().for_each(|row| _ = table.insert(row));
+            }
+            _ => *self.own.table_mut(slot) = new,
         }
-        *self.own.table_mut(slot) = Table::new(rows);
+        changes.iter().filter(|_| logged).for_each(|changes| self.work.delta(slot, width).append(changes));
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use datafrog::{Iteration, Relation, Variable};
-use tenet_kb::{Batch, Rows, Word};
+use tenet_kb::{Batch, Rows, Table, Word};
 
 use super::Evaluation;
 use crate::fault::Outcome;
@@ -53,7 +53,7 @@ impl<H: Host> Evaluation<'_, H> {
         }
         self.m.derived = Vec::new();
         for (stage, output) in stages.into_iter().zip(&stratum.outputs).filter(|_| bulk.is_linear) {
-            self.install(output.slot, stage.finish(), logged);
+            self.install(output.slot, Table::new(stage.finish()), logged);
         }
         Ok(())
     }

@@ -27,6 +27,8 @@ pub(crate) struct Workspace {
     /// Alarms have rung, so the past is the nanosecond before.
     pub(super) ticked: bool,
     pub(super) switches_moved: bool,
+    /// The agent and the table for which the cache was last warmed.
+    pub(super) warmed: Option<(Word, Slot)>,
     pub(super) agenda: Agenda,
     /// The world's changes that agents have yet to hear of.
     pub(super) published: BTreeMap<Slot, Delta>,

@@ -15,7 +15,8 @@ pub(crate) type Grids = FxHashMap<(usize, bool, i32), Box<Grid>>;
 pub(crate) struct Grid {
     pub(super) lattice: Lattice,
     cells: FxHashMap<Cell, Vec<Entry>>,
-    homes: FxHashMap<Row, Cell>,
+    /// Each row's cell, and its place there.
+    homes: FxHashMap<Row, (Cell, usize)>,
     /// Rows whose position could not be evaluated. They are always candidates, so that the error is met.
     strays: BTreeSet<Row>,
     /// Per axis, a range that holds every cell ever used.
@@ -62,18 +63,21 @@ impl Grid {
             *extent = (extent.0.min(step), extent.1.max(step));
         }
         self.reach = self.reach.max(spot.radius);
-        self.homes.insert(Row::from_slice(row), cell);
-        self.cells.entry(cell).or_default().push(Entry { spot, row: Row::from_slice(row) });
+        let entries = self.cells.entry(cell).or_default();
+        self.homes.insert(Row::from_slice(row), (cell, entries.len()));
+        entries.push(Entry { spot, row: Row::from_slice(row) });
     }
 
     pub(super) fn remove(&mut self, row: &[Word]) {
-        let Some(cell) = self.homes.remove(row) else {
+        let Some((cell, place)) = self.homes.remove(row) else {
             self.strays.remove(row);
             return;
         };
         let entries = self.cells.entry(cell).or_default();
-        entries.retain(|entry| *entry.row != *row);
-        if entries.is_empty() {
+        entries.swap_remove(place);
+        if let Some(moved) = entries.get(place) {
+            self.homes.insert(moved.row.clone(), (cell, place));
+        } else if entries.is_empty() {
             self.cells.remove(&cell);
         }
     }

@@ -1,9 +1,10 @@
-//! Narrows the scan of an atom to the rows that a later `near` could accept.
+//! Narrows the scan of an atom to the rows that a later `near`, or an equality on an attribute, could accept.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use tenet_kb::{Batch, Rows, Word, to_float};
-use tenet_lang::ir::{Atom, Builtin, Expr, ExprKind, Literal, LiteralKind, LocalId, Node, Program};
+use tenet_kb::{Batch, Rows, Word, from_float, to_float};
+use tenet_lang::ir::{Atom, BinaryOp, Builtin, Expr, ExprKind, Literal, LiteralKind, LocalId, Node, Program};
 
 use super::chain::{Sink, Unpack};
 use super::grid::{Grid, Source};
@@ -16,17 +17,18 @@ use crate::compile::{Compiler, Operand};
 use crate::fault::Outcome;
 use crate::host::Host;
 use crate::machine::{Code, Env, Machine, code};
+use crate::random::mix;
 use crate::theory::inputs_of;
 
 /// Fewer rows than this are scanned.
 const WORTH_A_GRID: usize = 24;
 
-/// A `near` between something that is known and something that an atom's row alone decides.
+/// A comparison between something that is known and something that an atom's row alone decides.
 struct Sides<'l> {
-    known: &'l Expr,
+    known: Cow<'l, Expr>,
     of_row: &'l Expr,
-    radius: &'l Expr,
-    radius_is_known: bool,
+    /// That of a `near`, and whether it is known. An equality has none: its values are hashed to positions.
+    radius: Option<(&'l Expr, bool)>,
     period: Option<&'l Expr>,
     /// The `=`s that lead from the row to its side.
     definitions: Vec<&'l Literal>,
@@ -44,16 +46,15 @@ struct Near<H> {
 
 impl<H: Host> Compiler<'_, H> {
     pub(super) fn near_link(&mut self, scan: Scan, atom: &Atom, planner: &Planner<'_>) -> Link<H> {
-        let found = planner.waiting().find_map(|literal| sides(self.program, literal, atom, planner));
+        let found = planner.waiting().filter_map(|literal| sides(self.program, literal, atom, planner));
+        let found = found.min_by_key(|sides| sides.radius.is_none());
         let Some(sides) = found.filter(|_| !planner.as_written && !scan.reads_a_believer()) else {
             return scan.link();
         };
         let (spot, unpack) = (self.temp(4), Unpack::new(self.layout(atom, &planner.unbound)));
         let mut unbound = planner.unbound.clone();
         unbound.retain(|&local| !atom.locals().any(|bound| bound == local));
-        let row_side = Sink::Custom(Box::new(|this| {
-            this.locate(sides.of_row, Some(sides.radius).filter(|_| !sides.radius_is_known), spot)
-        }));
+        let row_side = Sink::Custom(Box::new(|this| this.locate(&sides, false, spot)));
         let reads = |test: &dyn Fn(&Expr) -> bool| sides.row_nodes().any(|node| any_expr(node, test));
         let locator = Locator {
             code: self.chain(
@@ -64,19 +65,13 @@ impl<H: Host> Compiler<'_, H> {
             frame: self.size,
             table: scan.world_table(),
             width: self.theory.places[atom.predicate].width(),
-            reads_appearances: reads(&|expr| {
-                matches!(expr.kind, ExprKind::Seen(..) | ExprKind::CallOn { .. })
-            }),
+            reads_appearances: reads(&is_sighting),
             unpack,
             spot,
         };
         let near = Near {
             id: self.library.serial(),
-            locate_known: self.locate(
-                sides.known,
-                Some(sides.radius).filter(|_| sides.radius_is_known),
-                spot,
-            ),
+            locate_known: self.locate(&sides, true, spot),
             locator: Arc::new(locator),
             period: sides.period.map(|period| self.word(period)),
             reads_clock: reads(&|expr| {
@@ -88,14 +83,31 @@ impl<H: Host> Compiler<'_, H> {
         Box::new(move |next| code(move |m, env| near.run(m, env, &next)))
     }
 
-    fn locate(&mut self, position: &Expr, radius: Option<&Expr>, spot: usize) -> Code<H> {
-        let (position, radius) =
-            (self.put(position, spot), radius.map_or(Operand::Constant(0), |radius| self.word(radius)));
+    /// Code that puts one side's position and radius at `spot`.
+    fn locate(&mut self, sides: &Sides<'_>, known: bool, spot: usize) -> Code<H> {
+        let side = if known { &sides.known } else { sides.of_row };
+        let position =
+            if sides.radius.is_some() { self.put(side, spot) } else { self.hash_to_position(side, spot) };
+        let radius = sides.radius.filter(|(_, is_known)| *is_known == known);
+        let radius = radius.map_or(Operand::Constant(0), |(radius, _)| self.word(radius));
         code(move |m, env| {
             position(m, env)?;
             let radius = radius.get(m, env)?;
             m.set(spot + 3, radius);
             Ok(STOP)
+        })
+    }
+
+    /// Equal values land in the middle of one cell.
+    fn hash_to_position(&mut self, value: &Expr, spot: usize) -> Code<H> {
+        let value = self.scoped(|this| this.arguments([value]));
+        code(move |m, env| {
+            value.evaluate(m, env)?;
+            let hash = value.words(m).iter().fold(0, |hash, &word| mix(hash, word as u64));
+            (0..3).for_each(|axis| {
+                m.set(spot + axis, from_float(f64::from((hash >> (16 * axis)) as u16) + 0.5))
+            });
+            Ok(GO_ON)
         })
     }
 }
@@ -106,9 +118,19 @@ fn sides<'l>(
     atom: &Atom,
     planner: &Planner<'l>,
 ) -> Option<Sides<'l>> {
-    let LiteralKind::Test(Expr { kind: ExprKind::Builtin(Builtin::Near, arguments), .. }) = &literal.kind
-    else {
-        return None;
+    let (a, b, reach) = match &literal.kind {
+        LiteralKind::Test(Expr { kind: ExprKind::Builtin(Builtin::Near, arguments), .. }) => {
+            (Cow::Borrowed(&arguments[0]), &arguments[1], &arguments[2..])
+        }
+        LiteralKind::Test(Expr { kind: ExprKind::Binary(BinaryOp::Equal, a, b), .. }) => {
+            (Cow::Borrowed(&**a), &**b, &[][..])
+        }
+        LiteralKind::Equal(local, value) if planner.is_bound(*local) => (
+            Cow::Owned(Expr { span: value.span, ty: value.ty.clone(), kind: ExprKind::Local(*local) }),
+            value,
+            &[][..],
+        ),
+        _ => return None,
     };
     let own: Vec<LocalId> = atom.locals().filter(|&local| !planner.is_bound(local)).collect();
     let (mut decided, mut definitions) = (own.clone(), Vec::new());
@@ -128,17 +150,32 @@ fn sides<'l>(
         Node::Expr(expr).free_locals().iter().all(|local| decided.contains(local))
             && depends_on_row_alone(program, expr, &own)
     };
-    let [a, b, radius] = [&arguments[0], &arguments[1], &arguments[2]];
-    let (known, of_row) =
-        [(a, b), (b, a)].into_iter().find(|(a, b)| is_known(a) && !is_known(b) && is_of_row(b))?;
-    let (radius_is_known, period) = (is_known(radius), arguments.get(3));
-    let fits = (radius_is_known || is_of_row(radius)) && period.is_none_or(is_known);
-    fits.then_some(Sides { known, of_row, radius, radius_is_known, period, definitions })
+    let (known, of_row) = match a {
+        Cow::Borrowed(a) if !is_known(a) => (Cow::Borrowed(b), a),
+        a => (a, b),
+    };
+    let (radius, period) = (reach.first().map(|radius| (radius, is_known(radius))), reach.get(1));
+    let sides = Sides { known, of_row, radius, period, definitions };
+    let is_worth_it = match radius {
+        Some((radius, is_known)) => is_known || is_of_row(radius),
+        None => {
+            !program.holds_sequence(&of_row.ty) && sides.row_nodes().any(|node| any_expr(node, is_sighting))
+        }
+    };
+    let fits =
+        is_known(&sides.known) && !is_known(of_row) && is_of_row(of_row) && period.is_none_or(is_known);
+    (is_worth_it && fits).then_some(sides)
+}
+
+fn is_sighting(expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Seen(..) | ExprKind::CallOn { .. })
 }
 
 impl<'l> Sides<'l> {
     fn row_nodes(&self) -> impl Iterator<Item = Node<'l>> {
-        let exprs = [self.of_row].into_iter().chain(Some(self.radius).filter(|_| !self.radius_is_known));
+        let exprs = [self.of_row]
+            .into_iter()
+            .chain(self.radius.and_then(|(radius, is_known)| (!is_known).then_some(radius)));
         exprs.map(Node::Expr).chain(self.definitions.iter().map(|literal| Node::Literal(literal)))
     }
 }

@@ -380,6 +380,13 @@ impl Builder<'_> {
                 strata[feeder].eager |= strata[id].eager;
             }
         }
+        for (slot, table) in self.theory.tables.iter_mut().enumerate() {
+            let readers = table.readers.iter().map(|&reader| &strata[reader]);
+            let near = readers
+                .flat_map(|reader| reader.outputs.iter().map(|output| &output.slot).chain(&reader.inputs));
+            table.companions =
+                near.copied().filter(|&other| other != slot && other < self.theory.carried).take(4).collect();
+        }
         self.theory.strata = strata;
     }
 

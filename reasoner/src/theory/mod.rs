@@ -94,6 +94,8 @@ pub(crate) struct TableInfo {
     pub producer: Option<StratumId>,
     /// The strata of the running model that read it.
     pub readers: Vec<StratumId>,
+    /// The first few tables that those will look at when it changes.
+    pub companions: Vec<Slot>,
     /// Agents read this table of the world.
     pub published: bool,
 }

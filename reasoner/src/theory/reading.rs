@@ -94,7 +94,8 @@ fn may_name_self(program: &Program, routine: RoutineId) -> bool {
             let Node::Expr(expr) = node else { return };
             found |= matches!(expr.kind, ExprKind::SelfAgent | ExprKind::Sender | ExprKind::Elapsed);
             if let ExprKind::Call(candidates, _) = &expr.kind {
-                let new: Vec<_> = candidates.iter().map(|(_, id)| *id).filter(|id| !reached.contains(id)).collect();
+                let new: Vec<_> =
+                    candidates.iter().map(|(_, id)| *id).filter(|id| !reached.contains(id)).collect();
                 reached.extend(new);
             }
         });
