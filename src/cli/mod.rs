@@ -2,7 +2,7 @@
 
 pub mod beliefs;
 mod check;
-mod drive;
+pub mod drive;
 pub mod flags;
 pub mod interrupt;
 pub mod query;

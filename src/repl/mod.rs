@@ -28,7 +28,10 @@ use session::Session;
 
 /// Opens the model and obeys commands until the input ends. A script fails if one of its commands did.
 pub fn run(flags: SimulationFlags, at: Option<Time>, agent: Option<&str>) -> Result<(), Error> {
-    let run = flags.open()?;
+    let mut run = flags.open()?;
+    if at.is_some_and(|at| Some(at) < run.saved_at) {
+        crate::cli::drive::rewind(&mut run)?;
+    }
     let focus = agent.map(|name| run.agent(name)).transpose()?;
     let mut repl = Repl { session: Session::new(flags, run), input: Input::new()?, has_failed: false };
     repl.session.focus = focus;

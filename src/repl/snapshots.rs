@@ -5,14 +5,15 @@ use std::time::{Duration, Instant};
 
 use tenet::{Simulation, Time};
 
-/// The running time between two snapshots, which is about what going back costs.
-const SPACING: Duration = Duration::from_millis(5);
+/// The running time between two snapshots, which is about the most that going back costs. Closer ones would slow
+/// the run, since each makes it copy all that it then changes.
+const SPACING: Duration = Duration::from_millis(40);
 /// A run whose snapshots are dear runs this many times their cost between two of them.
 const RUNNING_PER_CLONING: u32 = 2;
 /// The agents and pending messages that all snapshots may hold together, within the two bounds on their number.
 const SIZE_BUDGET: usize = 2_000_000;
 const FEWEST: usize = 6;
-const MOST: usize = 96;
+const MOST: usize = 80;
 
 /// How far along a timeline something is.
 #[derive(Clone, Copy, Debug, Default)]

@@ -216,7 +216,10 @@ impl Lowerer<'_> {
         let is_it = |expr: &ast::Expr| variable_in(expr) == Some(name);
         let compares = |goal: &Goal| matches!(&goal.kind, GoalKind::Equal { sides, binds: false } if sides.iter().any(|side| is_it(&side.written)));
         let error = self.unbound(name, span);
-        if goals.type_tests.iter().any(|(subject, ..)| is_it(subject)) {
+        let ranges = goals.type_tests.iter().any(|(subject, ..)| is_it(subject));
+        if ranges && matches!(self.context.site, super::Site::Common) {
+            error.help("`is` ranges over agents only with the world's sight, so put this rule in `world { }`")
+        } else if ranges {
             error.help(format!(
                 "`is` ranges over agents only with the world's sight, as in `world ({name} is …)`"
             ))
