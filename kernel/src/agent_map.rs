@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tenet_kb::Word;
-use tenet_reasoner::THE_WORLD;
+use tenet_reasoner::{NONE, THE_WORLD};
 
 #[derive(Clone, Debug)]
 pub(crate) struct AgentMap<T> {
@@ -48,15 +48,16 @@ impl<T> AgentMap<T> {
 
     #[inline(always)]
     pub fn get_mut(&mut self, agent: Word) -> Option<&mut T> {
-        match self.place(agent) {
-            Some(place) => self.declared.get_mut(place)?.as_mut(),
-            None => self.spawned_mut(agent),
+        if agent != NONE && (agent as usize) < self.declared.len() {
+            self.declared[agent as usize].as_mut()
+        } else {
+            self.undeclared_mut(agent)
         }
     }
 
     #[inline(never)]
-    fn spawned_mut(&mut self, agent: Word) -> Option<&mut T> {
-        self.spawned.get_mut(&agent)
+    fn undeclared_mut(&mut self, agent: Word) -> Option<&mut T> {
+        if agent == THE_WORLD { self.declared.first_mut()?.as_mut() } else { self.spawned.get_mut(&agent) }
     }
 
     /// Puts or removes an agent's entry, and gives the old one.

@@ -38,6 +38,8 @@ pub(crate) struct Kind {
     pub reasons: bool,
     /// It or the world reads some kernel fact about it.
     pub has_facts: bool,
+    /// It is not the world, and the world does not look at it.
+    pub is_quiet: bool,
     /// The world must hear of its births and deaths.
     pub is_registered: bool,
     pub relations: Vec<PredicateId>,
@@ -107,6 +109,7 @@ impl Kind {
             has_ranks: priorities.len() > 1,
             reasons: !theory.is_trivial(),
             has_facts: facts.any(|fact| theory.carries(fact) || world.carries(fact)),
+            is_quiet: id != WORLD && !theory.is_seen() && !ty.usage.lists_seen,
             is_registered: theory.is_seen() || !world.is_trivial(),
             relations: (0..program.predicates.len())
                 .filter(|&id| program.predicates[id].kind == PredicateKind::Relation)

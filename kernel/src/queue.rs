@@ -60,15 +60,15 @@ impl Queue {
     }
 
     /// As [`Self::take`], but into a message without values, whose memory for them is used again.
+    /// It leaves out the origin, which only orders the inputs of one round.
     #[inline(always)]
     pub fn take_into(&mut self, place: u32, message: &mut Message) {
-        self.free.push(place);
         let stored = &mut self.store[place as usize];
-        (message.to, message.from, message.origin, message.what) =
-            (stored.to, stored.from, stored.origin, stored.what);
+        (message.to, message.from, message.what) = (stored.to, stored.from, stored.what);
         if !stored.values.is_empty() {
             std::mem::swap(&mut stored.values, &mut message.values);
         }
+        self.free.push(place);
     }
 
     #[inline(always)]
@@ -86,12 +86,23 @@ impl Queue {
     #[inline(always)]
     pub fn schedule(&mut self, tag: Tag, place: u32) {
         if tag.time > self.tag.time {
-            self.later.push(tag.time.0, Ticket::new(place, tag.phase));
+            self.schedule_far(tag, place);
         } else if tag.phase == self.tag.phase {
             self.next_round.push(place);
         } else {
             self.await_phase(Ticket::new(place, tag.phase));
         }
+    }
+
+    /// For a time after the present one.
+    #[inline(always)]
+    pub fn schedule_later(&mut self, time: Time, phase: Phase, place: u32) {
+        self.later.push(time.0, Ticket::new(place, phase));
+    }
+
+    #[inline(never)]
+    fn schedule_far(&mut self, tag: Tag, place: u32) {
+        self.schedule_later(tag.time, tag.phase, place);
     }
 
     fn await_phase(&mut self, ticket: Ticket) {

@@ -30,21 +30,50 @@ impl Simulation {
         sink: Sink<'_>,
     ) -> Result<Halt, Failure> {
         let (end, mut inputs, mut instants) = (bound.until.unwrap_or(Time(Word::MAX)), 0, 0);
-        let (suspect, mut input) = (SUSPECT_ROUNDS.min(plans.limits.rounds), Message::default());
         if !self.machine.host.progress.begun {
             inputs += self.first_round(plans, sink)?;
             instants += u64::from(!self.machine.host.queue.is_mid_instant());
         }
         loop {
             let state = &mut self.machine.host;
+            if state.queue.wants_purging() {
+                state.purge();
+            }
             if state.progress.stopped && !state.queue.is_mid_instant() {
                 return Ok(Halt::Stopped);
             }
             if inputs >= bound.inputs || instants >= bound.instants {
                 return Ok(Halt::Paused);
             }
+            // To count instants, or to see the last one out, it comes back here after every round.
+            state.needs_attention = state.progress.stopped || bound.instants < u64::MAX;
+            let (taken, is_over) = self.run_stretch(plans, end, bound.inputs - inputs, sink)?;
+            if is_over {
+                return Ok(if bound.until.is_some() { Halt::Reached } else { Halt::Quiet });
+            }
+            let state = &self.machine.host;
+            inputs += taken;
+            instants +=
+                u64::from(!state.queue.is_mid_instant() && state.progress.time == state.queue.tag.time);
+        }
+    }
+
+    /// Runs rounds until it has taken `most` inputs or something needs attention. Gives how many it took, and
+    /// whether no round is left before `end`.
+    #[inline(never)]
+    fn run_stretch(
+        &mut self,
+        plans: &Plans,
+        end: Time,
+        most: u64,
+        sink: Sink<'_>,
+    ) -> Result<(u64, bool), Failure> {
+        let (suspect, mut input, mut inputs) =
+            (SUSPECT_ROUNDS.min(plans.limits.rounds), Message::default(), 0);
+        loop {
+            let state = &mut self.machine.host;
             match state.queue.advance(end, &mut self.round) {
-                Round::None => return Ok(if bound.until.is_some() { Halt::Reached } else { Halt::Quiet }),
+                Round::None => return Ok((inputs, true)),
                 Round::One(place)
                     if state.queue.get(place).to != THE_WORLD && state.queue.tag.round < suspect =>
                 {
@@ -56,15 +85,9 @@ impl Simulation {
                 }
                 round => inputs += self.run_round(plans, round, sink)?,
             }
-            if self.machine.host.queue.wants_purging() {
-                self.machine.host.purge();
+            if self.machine.host.needs_attention || inputs >= most {
+                return Ok((inputs, false));
             }
-            let state = &self.machine.host;
-            instants += u64::from(
-                bound.instants < u64::MAX
-                    && !state.queue.is_mid_instant()
-                    && state.progress.time == state.queue.tag.time,
-            );
         }
     }
 
@@ -215,11 +238,11 @@ impl Simulation {
 }
 
 impl State {
-    /// Asks for what the next two steps will read, so that it arrives while this one runs.
+    /// Asks for what the next steps will read, so that it arrives while this one runs.
     #[inline(always)]
     fn warm_cache(&self) {
-        if let Some(second) = self.queue.upcoming(1) {
-            prefetch(second);
+        if let Some(later) = self.queue.upcoming(2) {
+            prefetch(later);
             if let Some(agent) = self.queue.upcoming(0).and_then(|next| self.agents.declared(next.to)) {
                 prefetch::<Agent>(agent);
             }
@@ -284,7 +307,7 @@ impl State {
                     continue;
                 }
                 Entry::Stop => {
-                    self.progress.stopped = true;
+                    (self.progress.stopped, self.needs_attention) = (true, true);
                     continue;
                 }
             };

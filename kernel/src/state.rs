@@ -39,6 +39,8 @@ pub(crate) struct State {
     /// What wiring the declared agents gave out, which the first round commits.
     pub prologue: Vec<(Word, Output)>,
 
+    /// The scheduler has more to do after this round than to take the next.
+    pub needs_attention: bool,
     pub context: Context,
     pub output: Output,
     pub commands: Vec<(Command, Span)>,
@@ -139,6 +141,7 @@ impl State {
             metrics: Metrics::new(&library.program().metrics, settings.warmup.0),
             progress: Progress::default(),
             prologue: Vec::new(),
+            needs_attention: false,
             context: Context::default(),
             output: Output::default(),
             commands: Vec::new(),
@@ -213,7 +216,11 @@ impl State {
             Some(place) => place,
             None => self.enlarge_queue(span)?,
         };
-        self.dispatch(self.queue.tag.landing(Time(due), phase), place);
+        if delay > 0 && !self.may_undo() {
+            self.queue.schedule_later(Time(due), phase, place);
+        } else {
+            self.dispatch(self.queue.tag.landing(Time(due), phase), place);
+        }
         let (from, origin) = (self.me(), self.next_origin());
         let message = self.queue.get_mut(place);
         (message.to, message.from, message.origin, message.what) = (to, from, origin, what);
@@ -225,6 +232,7 @@ impl State {
         if self.queue.len() >= self.blueprint.0.limits.pending_events {
             return Err(crowded(self.queue.len(), *span));
         }
+        self.needs_attention |= self.queue.wants_purging();
         Ok(self.queue.enlarge())
     }
 

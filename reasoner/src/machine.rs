@@ -85,6 +85,9 @@ pub(crate) fn code<H>(run: impl Fn(&mut Machine<H>, &Env<H>) -> Outcome + Send +
     Box::new(run)
 }
 
+/// This many slots are always free above a frame for which room was made.
+pub(crate) const SPARE_SLOTS: usize = 32;
+
 static NOTHING: Knowledge = Knowledge::EMPTY;
 
 impl<'a, H> Env<'a, H> {
@@ -107,8 +110,8 @@ impl<H: Host> Machine<H> {
             timing_changed: false,
             members_changed: false,
             turns: 0,
-            words: Vec::new(),
-            seqs: Vec::new(),
+            words: vec![0; 2 * SPARE_SLOTS],
+            seqs: vec![Seq::default(); 2 * SPARE_SLOTS],
             base: 0,
             depth: 0,
             rehearsing: false,
@@ -203,10 +206,10 @@ impl<H: Host> Machine<H> {
         read: impl FnOnce(&mut Self, &Compiled<H>, Word) -> T,
     ) -> Outcome<T> {
         let compiled = library.own_routine(routine, || self.agent_type());
-        self.reserve(compiled.size);
-        if compiled.parameter_width == 0 && !compiled.uses_seqs {
+        if compiled.is_light {
             return (compiled.code)(self, &Env::new(library)).map(|flow| read(self, compiled, flow));
         }
+        self.reserve(compiled.size);
         self.load_parameters(compiled, instance, arguments);
         let outcome = (compiled.code)(self, &Env::new(library)).map(|flow| read(self, compiled, flow));
         if compiled.assigns_members {
@@ -262,14 +265,14 @@ impl<H: Host> Machine<H> {
     /// Makes room for a frame of this size at the base.
     #[inline(always)]
     pub(crate) fn reserve(&mut self, size: usize) {
-        if self.base + size > self.words.len() {
+        if self.base + size + SPARE_SLOTS > self.words.len() {
             self.grow(size);
         }
     }
 
     #[cold]
     fn grow(&mut self, size: usize) {
-        self.words.resize(2 * (self.base + size), 0);
+        self.words.resize(2 * (self.base + size + SPARE_SLOTS), 0);
         self.seqs.resize(self.words.len(), Seq::default());
     }
 
@@ -365,6 +368,9 @@ impl<H: Host> Machine<H> {
     #[inline(always)]
     pub(crate) fn post(&mut self, post: Post, slot: usize, shape: &Shape, span: &Span) -> Outcome<()> {
         let values = self.host.post(post, span)?;
+        if shape.width == 0 {
+            return Ok(());
+        }
         for &word in &self.words[self.base + slot..][..shape.width] {
             values.push(word);
         }

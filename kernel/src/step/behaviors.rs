@@ -161,10 +161,8 @@ impl<'a> Step<'a> {
         let Some(mut instance) = self.instance_mut(id).filter(|instance| !instance.ending) else {
             return Ok(Ending::PLAIN);
         };
-        if instance
-            .state
-            .is_some_and(|current| tracing || !kinds[instance.behavior].states[current].is_simple)
-        {
+        let states = &kinds[instance.behavior].states;
+        if instance.state.is_some_and(|current| tracing || !states[current].is_simple) {
             let before = instance.spell;
             self.leave_state(id)?;
             let Some(same) = self.instance_mut(id).filter(|instance| instance.spell == before) else {
@@ -174,9 +172,17 @@ impl<'a> Step<'a> {
         }
         (instance.state, instance.spell, instance.entered, instance.timer) =
             (Some(state), spell, now, Timer::Off);
-        instance.suspended_since = instance.suspended_since.map(|_| now);
+        if let Some(since) = &mut instance.suspended_since {
+            *since = now;
+        }
         let (role, behavior) = (instance.role, instance.behavior);
-        self.enter_state(self.stay_in(self.context_in(id, role), behavior, state, spell))
+        self.enter_state(Stay {
+            context: self.context_in(id, role),
+            behavior,
+            state,
+            kind: &states[state],
+            spell,
+        })
     }
 
     #[inline(always)]

@@ -193,6 +193,11 @@ impl<'a> Step<'a> {
     /// What is left to do once all inputs are taken.
     #[inline(always)]
     fn conclude(&mut self) -> Outcome<()> {
+        if self.kind.is_quiet && !self.m.timing_changed { Ok(()) } else { self.conclude_fully() }
+    }
+
+    #[inline(never)]
+    fn conclude_fully(&mut self) -> Outcome<()> {
         if self.m.timing_changed {
             self.set_wake()?;
         }

@@ -9,6 +9,7 @@ use tenet_lang::ir::{BinaryOp, Type};
 use super::{Operand, computed};
 use crate::fault::Fault;
 use crate::host::Host;
+use crate::machine::Machine;
 use crate::value::{Time, Value};
 
 /// The word of a float, unless it is infinite or not a number.
@@ -133,6 +134,9 @@ pub(super) fn comparison<H: Host>(op: BinaryOp, a: Operand<H>, b: Operand<H>) ->
         match (a, b) {
             (Operand::Constant(a), Operand::Constant(b)) => Operand::Constant(test(a, b).into()),
             (Operand::Slot(a), Operand::Constant(b)) => computed(move |m, _| Ok(test(m.get(a), b).into())),
+            (Operand::Attribute(a), Operand::Constant(b)) => computed(move |m: &mut Machine<H>, _| {
+                Ok(test(m.host.mind().appearance.attributes.words()[a], b).into())
+            }),
             (a, Operand::Constant(b)) => computed(move |m, env| Ok(test(a.get(m, env)?, b).into())),
             (a, b) => computed(move |m, env| Ok(test(a.get(m, env)?, b.get(m, env)?).into())),
         }

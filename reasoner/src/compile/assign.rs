@@ -9,7 +9,7 @@ use super::arithmetic::{add_overflow, arithmetic};
 use super::place::{Place, Root, root_of};
 use super::wide::vec_arithmetic;
 use super::{Compiler, NEXT, Operand};
-use crate::fault::Fault;
+use crate::fault::{Fault, Outcome};
 use crate::host::Host;
 use crate::machine::{Code, Machine, code};
 use crate::seq::Seq;
@@ -173,28 +173,28 @@ impl<H: Host> Compiler<'_, H> {
         })
     }
 
-    /// Moves the first element to the slot `to`, and gives its first word.
+    pub(super) fn pop_word(&mut self, target: &Expr, span: Span) -> Code<H> {
+        let (place, listeners) = (self.place(target), self.listeners(target));
+        code(move |m, env| {
+            let mut word = [0];
+            nonempty(place.open_seq(m, env)?, span)?.pop(&mut word, &mut []);
+            notify(&listeners, m);
+            Ok(word[0])
+        })
+    }
+
+    /// Moves the first element to the slot `to`.
     pub(super) fn pop(&mut self, target: &Expr, element: Shape, to: usize, span: Span) -> Code<H> {
         let (place, listeners) = (self.place(target), self.listeners(target));
         code(move |m, env| {
-            let seq = place.open_seq(m, env)?;
-            if seq.is_empty() {
-                return Err(Fault::new("cannot pop from an empty sequence", span));
-            }
-            if element.width == 1 && element.seqs.is_empty() {
-                let mut word = [0];
-                seq.pop(&mut word, &mut []);
-                m.set(to, word[0]);
-            } else {
-                let mut words = Row::from_elem(0, element.width);
-                let boxed = if element.seqs.is_empty() { 0 } else { element.width };
-                let mut seqs = SmallVec::<[Seq; 2]>::from_elem(Seq::default(), boxed);
-                seq.pop(&mut words, &mut seqs);
-                words.iter().enumerate().for_each(|(extra, word)| m.set(to + extra, *word));
-                seqs.into_iter().enumerate().for_each(|(extra, seq)| *m.seq_mut(to + extra) = seq);
-            }
+            let mut words = Row::from_elem(0, element.width);
+            let boxed = if element.seqs.is_empty() { 0 } else { element.width };
+            let mut seqs = SmallVec::<[Seq; 2]>::from_elem(Seq::default(), boxed);
+            nonempty(place.open_seq(m, env)?, span)?.pop(&mut words, &mut seqs);
+            words.iter().enumerate().for_each(|(extra, word)| m.set(to + extra, *word));
+            seqs.into_iter().enumerate().for_each(|(extra, seq)| *m.seq_mut(to + extra) = seq);
             notify(&listeners, m);
-            Ok(if element.width > 0 { m.get(to) } else { 0 })
+            Ok(NEXT)
         })
     }
 
@@ -204,6 +204,11 @@ impl<H: Host> Compiler<'_, H> {
         let the_world = self.program.agent_types[self.mode.agent_type].usage.seen.contains(&attribute);
         (the_world || !strata.is_empty()).then_some(Listeners { strata, the_world })
     }
+}
+
+#[inline(always)]
+fn nonempty(seq: &mut Seq, span: Span) -> Outcome<&mut Seq> {
+    if seq.is_empty() { Err(Fault::new("cannot pop from an empty sequence", span)) } else { Ok(seq) }
 }
 
 /// How many indexes a place has.

@@ -28,6 +28,14 @@ const CALLS_PER_STACK_CHECK: usize = 4;
 /// The most nodes in a function that is compiled in the place of its call.
 const LARGEST_INLINED: usize = 256;
 
+fn releasing<H: Host>(body: Code<H>, slots: std::ops::Range<usize>) -> Code<H> {
+    code(move |m, env| {
+        let outcome = body(m, env);
+        m.release_slots(slots.clone());
+        outcome
+    })
+}
+
 pub(super) fn gives_word(routine: &Routine) -> bool {
     routine.returns != Type::Unit && is_scalar(&routine.returns)
 }
@@ -119,14 +127,18 @@ impl<H: Host> Compiler<'_, H> {
         let (body, mask) = (self.body_of(routine), -Word::from(gives_word(routine)));
         self.inlining.pop();
         (self.locals, self.slots, self.result, self.joining, self.rule) = caller;
-        code(move |m, env| {
-            arguments.evaluate(m, env)?;
-            let outcome = body(m, env);
-            if holds_seqs {
-                m.release_slots(locals.clone());
-            }
-            outcome.map(|word| word & mask).map_err(|fault| fault.through_call(span))
-        })
+        let body = if holds_seqs { releasing(body, locals) } else { body };
+        let run = move |m: &mut Machine<H>, env: &Env<H>| {
+            body(m, env).map(|word| word & mask).map_err(|fault| fault.through_call(span))
+        };
+        match arguments.into_lone() {
+            Ok((argument, slot)) => code(move |m, env| {
+                let word = argument.get(m, env)?;
+                m.set(slot, word);
+                run(m, env)
+            }),
+            Err(arguments) => code(move |m, env| arguments.evaluate(m, env).and_then(|()| run(m, env))),
+        }
     }
 
     /// Code that gives the routine's result if that is a scalar, and otherwise how it ended.
@@ -151,6 +163,7 @@ impl<H: Host> Compiler<'_, H> {
             values.iter().map(|(attribute, value)| (*attribute, self.arguments([value]))).collect();
         let given: Bits = values.iter().map(|(attribute, _)| *attribute).collect();
         let top = self.top;
+        self.spawns = true;
         code(move |m, env| {
             values.iter().try_for_each(|(_, value)| value.evaluate(m, env))?;
             // The scratch space for changes serves one agent at a time.

@@ -28,7 +28,7 @@ pub(crate) use wide::vec_at;
 use crate::fault::Outcome;
 use crate::host::{Ending, Host};
 use crate::library::Library;
-use crate::machine::{Code, Env, Machine, code};
+use crate::machine::{Code, Env, Machine, SPARE_SLOTS, code};
 use crate::plan::RuleContext;
 use crate::shape::{Shape, is_scalar};
 use crate::theory::Theory;
@@ -60,6 +60,8 @@ pub(crate) struct Compiled<H> {
     pub code: Code<H>,
     pub size: usize,
     pub uses_seqs: bool,
+    /// It has no parameters or sequences, and fits in the spare slots, so it runs with no preparation.
+    pub is_light: bool,
     pub parameter_width: usize,
     pub member_width: usize,
     pub member_seqs: Box<[usize]>,
@@ -92,6 +94,11 @@ impl<H: Host> Compiled<H> {
             member_width: member_shape.width,
             member_seqs: member_shape.seqs,
             assigns_members: assigns_any(Node::Routine(routine), members),
+            // Spawning runs code above the frame, so a routine that spawns must make room as usual.
+            is_light: routine.parameters.is_empty()
+                && !compiler.uses_seqs
+                && compiler.size <= SPARE_SLOTS
+                && !compiler.spawns,
             gives_word: call::gives_word(routine),
             result_shape,
             ..compiler.finish(run)
@@ -117,6 +124,8 @@ pub(crate) enum Operand<H> {
     Constant(Word),
     Slot(usize),
     Attribute(usize),
+    Me,
+    Now,
     Code(Code<H>),
 }
 
@@ -127,6 +136,8 @@ impl<H: Host> Operand<H> {
             Operand::Code(code) => code(m, env),
             Operand::Constant(word) => Ok(*word),
             Operand::Slot(slot) => Ok(m.get(*slot)),
+            Operand::Now => Ok(m.now),
+            Operand::Me => Ok(m.host.mind().me),
             Operand::Attribute(place) => Ok(m.host.mind().appearance.attributes.words()[*place]),
         }
     }
@@ -163,6 +174,14 @@ impl<H: Host> Arguments<H> {
         Ok(())
     }
 
+    /// The one scalar, if that is all there is.
+    pub fn into_lone(mut self) -> Result<(Operand<H>, usize), Self> {
+        match &mut self.parts[..] {
+            [(part, Some(slot))] => Ok((std::mem::replace(part, Operand::Constant(0)), *slot)),
+            _ => Err(self),
+        }
+    }
+
     #[inline(always)]
     pub fn words<'m>(&self, m: &'m Machine<H>) -> &'m [Word] {
         m.words_at(self.start, self.shape.width)
@@ -187,6 +206,7 @@ pub(crate) struct Compiler<'a, H> {
     pub size: usize,
     result: usize,
     uses_seqs: bool,
+    spawns: bool,
     /// The functions whose bodies are being compiled in the place of their calls.
     inlining: Vec<RoutineId>,
     /// The code is inside a condition, so its environment has the knowledge that atoms read.
@@ -208,6 +228,7 @@ impl<'a, H: Host> Compiler<'a, H> {
             size: 0,
             result: 0,
             uses_seqs: false,
+            spawns: false,
             inlining: Vec::new(),
             joining: false,
             rule: None,
@@ -231,6 +252,7 @@ impl<'a, H: Host> Compiler<'a, H> {
             code,
             size: self.size,
             uses_seqs: self.uses_seqs,
+            is_light: false,
             parameter_width: 0,
             member_width: 0,
             member_seqs: Box::default(),

@@ -30,18 +30,15 @@ impl<H: Host> Compiler<'_, H> {
             Local(_) | Global(_) | Attribute(_) | Seen(..) | Field(..) | Index(..) => {
                 self.place(expr).into_word()
             }
-            Now => computed(|m, _| Ok(m.now)),
+            Now => Operand::Now,
             SelfAgent if self.mode.visiting => computed(|m, _| Ok(m.subject)),
-            SelfAgent => computed(|m: &mut crate::Machine<H>, _| Ok(m.host.mind().me)),
+            SelfAgent => Operand::Me,
             World => Operand::Constant(THE_WORLD),
             Sender => computed(|m, _| Ok(m.sender)),
             Elapsed => computed(|m: &mut crate::Machine<H>, _| Ok(m.host.elapsed(m.now))),
             Instance(group, index) => self.instance(*group, index.as_deref(), expr),
             Push(target, value) => Operand::Code(self.push(target, value, span)),
-            Pop(target) => {
-                let (shape, slot) = (self.shape(&expr.ty), self.temp(1));
-                Operand::Code(self.pop(target, shape, slot, span))
-            }
+            Pop(target) => Operand::Code(self.pop_word(target, span)),
             Unary(op, operand) => self.unary(*op, operand, expr),
             Binary(op, a, b) => self.binary(*op, a, b, expr),
             Choose(parts) => {

@@ -13,25 +13,25 @@ use crate::toil::Toil;
 
 /// Runs steps until one changes the flow.
 pub(crate) fn sequence<H: Host>(steps: Vec<Code<H>>) -> Code<H> {
-    let steps = match <[Code<H>; 1]>::try_from(steps) {
-        Ok([only]) => return only,
-        Err(steps) => steps,
-    };
-    match <[Code<H>; 2]>::try_from(steps) {
-        Ok([first, second]) => code(move |m, env| match first(m, env)? {
-            NEXT => second(m, env),
-            flow => Ok(flow),
-        }),
-        Err(steps) => code(move |m, env| {
-            for step in &steps {
-                let flow = step(m, env)?;
-                if flow != NEXT {
-                    return Ok(flow);
-                }
-            }
-            Ok(NEXT)
-        }),
+    fn unrolled<H: Host, const N: usize>(steps: [Code<H>; N]) -> Code<H> {
+        code(move |m, env| run_steps(&steps, m, env))
     }
+    let few = <[_; 1]>::try_from(steps).map(|[only]| only);
+    let few = few.or_else(|steps| <[_; 2]>::try_from(steps).map(unrolled));
+    let few = few.or_else(|steps| <[_; 3]>::try_from(steps).map(unrolled));
+    few.unwrap_or_else(|steps| code(move |m, env| run_steps(&steps, m, env)))
+}
+
+#[inline(always)]
+fn run_steps<H: Host>(steps: &[Code<H>], m: &mut Machine<H>, env: &Env<H>) -> Outcome {
+    let Some((last, rest)) = steps.split_last() else { return Ok(NEXT) };
+    for step in rest {
+        let flow = step(m, env)?;
+        if flow != NEXT {
+            return Ok(flow);
+        }
+    }
+    last(m, env)
 }
 
 /// The bool that is all of a search.

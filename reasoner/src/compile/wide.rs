@@ -81,10 +81,7 @@ impl<H: Host> Compiler<'_, H> {
                     Ok(NEXT)
                 })
             }
-            Pop(target) => {
-                let pop = self.pop(target, shape, to, span);
-                code(move |m, env| pop(m, env).map(|_| NEXT))
-            }
+            Pop(target) => self.pop(target, shape, to, span),
             Choose(parts) => {
                 let (test, yes, no) =
                     (self.word(&parts[0]), self.put(&parts[1], to), self.put(&parts[2], to));
