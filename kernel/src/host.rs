@@ -9,7 +9,7 @@ use tenet_reasoner::{Sightings, THE_WORLD, Time, Values, Watch};
 use crate::agent::Agent;
 use crate::instance::Instance;
 use crate::kind::Kind;
-use crate::message::{Message, What};
+use crate::message::{Message, Rank, What};
 use crate::record::{AgentId, Applied, Entry, Happening};
 use crate::state::{Request, State};
 
@@ -68,7 +68,7 @@ impl Host for State {
         if post.to == NONE {
             return Err(unaddressed(span));
         }
-        let (rank, instance) = (self.context.rank, self.context.instance);
+        let (rank, instance) = (self.context.rank as Rank, self.context.instance);
         let what = match post.content {
             Content::Event { event, importance } => What::Event { event: event as u32, importance },
             Content::Store { predicate, lasts } => What::Store { predicate: predicate as u32, lasts },

@@ -65,9 +65,7 @@ impl Queue {
     pub fn take_into(&mut self, place: u32, message: &mut Message) {
         let stored = &mut self.store[place as usize];
         (message.to, message.from, message.what) = (stored.to, stored.from, stored.what);
-        if !stored.values.is_empty() {
-            std::mem::swap(&mut stored.values, &mut message.values);
-        }
+        stored.values.move_into(&mut message.values);
         self.free.push(place);
     }
 

@@ -72,7 +72,8 @@ pub(crate) struct Progress {
 pub(crate) struct Context {
     /// The behavior's instance, or zero.
     pub instance: Word,
-    pub rank: Rank,
+    /// A [`Rank`], as a whole word: copying a narrow field with its padding stalls the processor.
+    pub rank: usize,
     pub sender: Word,
 }
 

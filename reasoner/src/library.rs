@@ -20,7 +20,7 @@ pub struct Library<H> {
     theories: Vec<Theory>,
     globals: Vec<OnceLock<Values>>,
     /// By routine, for those that only one type runs.
-    own_routines: Vec<OnceLock<Box<Compiled<H>>>>,
+    own_routines: Vec<OnceLock<Compiled<H>>>,
     /// For the rest: by mode, then by routine.
     routines: Vec<OnceLock<Routines<H>>>,
     plans: Vec<Vec<StratumPlans<H>>>,
@@ -85,20 +85,18 @@ impl<H: Host> Library<H> {
         routine: RoutineId,
         agent_type: impl FnOnce() -> AgentTypeId,
     ) -> &Compiled<H> {
-        self.own_routines[routine]
-            .get()
-            .map_or_else(|| self.routine(Mode::own(agent_type()), routine), Box::as_ref)
+        self.own_routines[routine].get().unwrap_or_else(|| self.routine(Mode::own(agent_type()), routine))
     }
 
     #[inline(never)]
     pub(crate) fn routine(&self, mode: Mode, routine: RoutineId) -> &Compiled<H> {
-        let cell = if mode.visiting || self.program().routines[routine].runner == Runner::Caller {
-            let routines = &self.routines[2 * mode.agent_type + usize::from(mode.visiting)];
-            &routines.get_or_init(|| cells(self.program().routines.len()).into())[routine]
-        } else {
-            &self.own_routines[routine]
-        };
-        cell.get_or_init(|| Box::new(Compiled::of(self, mode, &self.program().routines[routine])))
+        let compile = || Compiled::of(self, mode, &self.program().routines[routine]);
+        if !mode.visiting && self.program().routines[routine].runner != Runner::Caller {
+            return self.own_routines[routine].get_or_init(compile);
+        }
+        let routines = &self.routines[2 * mode.agent_type + usize::from(mode.visiting)];
+        routines.get_or_init(|| cells(self.program().routines.len()).into())[routine]
+            .get_or_init(|| Box::new(compile()))
     }
 
     #[inline]

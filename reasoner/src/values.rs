@@ -48,6 +48,19 @@ impl Values {
         self.seqs = None;
     }
 
+    /// Moves the values into empty ones. Whichever memory for words either has is kept for later use.
+    #[inline(always)]
+    pub fn move_into(&mut self, empty: &mut Values) {
+        match *self.words() {
+            [] => {}
+            [word] if self.seqs.is_none() => {
+                empty.push(word);
+                self.words.clear();
+            }
+            _ => std::mem::swap(self, empty),
+        }
+    }
+
     /// Appends to values that hold no sequence.
     #[inline(always)]
     pub fn push(&mut self, word: Word) {

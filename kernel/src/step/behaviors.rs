@@ -36,7 +36,7 @@ impl<'a> Step<'a> {
     #[inline(always)]
     fn context_in(&self, id: Word, role: RoleId) -> Context {
         let list = self.kind.has_ranks.then(|| player(self.ty, role, self.agent().active())).flatten();
-        Context { instance: id, rank: list.map_or(0, |(list, _)| self.kind.ranks[list]), sender: NONE }
+        Context { instance: id, rank: list.map_or(0, |(list, _)| self.kind.ranks[list].into()), sender: NONE }
     }
 
     #[inline(always)]

@@ -253,7 +253,7 @@ impl Step<'_> {
             if (departing.is_some() && live.instance == 0) || self.is_still(live) {
                 let instance = if live.instance == 0 { subject } else { live.instance };
                 let span = self.ty.handlers[live.handler].span;
-                let context = Context { instance, rank: live.rank, sender: NONE };
+                let context = Context { instance, rank: live.rank.into(), sender: NONE };
                 self.count_pass(&span)?;
                 self.nested(span, |step| {
                     step.run_handler(step.ty.handlers[live.handler].routine, context, arguments).map(drop)
@@ -266,7 +266,7 @@ impl Step<'_> {
     /// The context of a handler that no message set off.
     #[inline(always)]
     pub(super) fn context_of(&self, handler: HandlerId, instance: Word) -> Context {
-        Context { instance, rank: rank_of(self.ty, self.kind, self.agent(), handler), sender: NONE }
+        Context { instance, rank: rank_of(self.ty, self.kind, self.agent(), handler).into(), sender: NONE }
     }
 
     pub(super) fn fire_when(&mut self, due: Due) -> Outcome<()> {

@@ -39,7 +39,7 @@ impl Step<'_> {
     fn offer(&mut self, event: EventId, message: &Message) -> Outcome<bool> {
         let mut taken = false;
         for live in self.live(&self.kind.on_event[event], None) {
-            let context = Context { instance: live.instance, rank: live.rank, sender: message.from };
+            let context = Context { instance: live.instance, rank: live.rank.into(), sender: message.from };
             if self.is_still(live)
                 && self.run_handler(self.ty.handlers[live.handler].routine, context, &message.values)?
             {

@@ -305,7 +305,7 @@ impl<'a> Step<'a> {
     /// For a block that belongs to no list.
     #[inline(always)]
     fn context(&self, instance: Word, sender: Word) -> crate::state::Context {
-        crate::state::Context { instance, rank: self.kind.own_rank, sender }
+        crate::state::Context { instance, rank: self.kind.own_rank.into(), sender }
     }
 }
 

@@ -34,7 +34,13 @@ impl Step<'_> {
             return Ok(());
         }
         instance.timer = Timer::Set { token, due: now.wrapping_add(delay) };
-        self.send_timer(What::State { rank: context.rank, token }, context.instance, delay, Phase::Sim, span)
+        self.send_timer(
+            What::State { rank: context.rank as Rank, token },
+            context.instance,
+            delay,
+            Phase::Sim,
+            span,
+        )
     }
 
     #[inline(always)]
@@ -64,7 +70,8 @@ impl Step<'_> {
         let Trigger::Every { phase, .. } = handler.trigger else { return Ok(()) };
         let token =
             if self.kind.permanent.contains(id) { 0 } else { self.note_every_timer(id, instance, delay) };
-        let what = What::Every { rank: self.context_of(id, instance).rank, handler: id as u32, token };
+        let what =
+            What::Every { rank: self.context_of(id, instance).rank as Rank, handler: id as u32, token };
         self.send_timer(what, instance, delay, phase, &handler.span)
     }
 
@@ -137,6 +144,6 @@ impl Step<'_> {
     ) -> Outcome<()> {
         let declared = &self.library.program().routines[routine];
         self.trace_input(|_| Input::Timer(declared.span));
-        self.run_detached(routine, Context { instance, rank, sender: timer.from }, &timer.values)
+        self.run_detached(routine, Context { instance, rank: rank.into(), sender: timer.from }, &timer.values)
     }
 }
