@@ -163,6 +163,8 @@ struct Packed<T: Ord> {
     iteration: Iteration,
     variable: Variable<T>,
     waiting: Vec<T>,
+    /// Whether those are sorted.
+    is_tidy: bool,
     /// How many were waiting when their repeats were last dropped.
     distinct_waiting: usize,
     width: usize,
@@ -177,6 +179,7 @@ impl<T: Tuple> Packed<T> {
             iteration,
             variable,
             waiting: Vec::new(),
+            is_tidy: true,
             distinct_waiting: 0,
             width,
             known: 0,
@@ -190,7 +193,9 @@ impl<T: Tuple> Packed<T> {
     }
 
     fn drop_repeats(&mut self) {
-        self.waiting.sort_unstable();
+        if !std::mem::replace(&mut self.is_tidy, true) {
+            self.waiting.sort_unstable();
+        }
         self.waiting.dedup();
         self.distinct_waiting = self.waiting.len();
     }
@@ -198,7 +203,16 @@ impl<T: Tuple> Packed<T> {
 
 impl<T: Tuple> Stage for Packed<T> {
     fn add(&mut self, rows: &Batch) {
+        let before = self.waiting.len();
         self.waiting.extend(rows.iter().map(T::pack));
+        // Where a rule keeps its first column, each part's rows belong at the very end, and sort while in the cache.
+        if let Some(least) = self.waiting[before..].iter().min().filter(|_| self.is_tidy) {
+            let start = self.waiting[..before].partition_point(|tuple| tuple <= least);
+            self.is_tidy = before - start <= 4 * rows.len();
+            if self.is_tidy {
+                self.waiting[start..].sort_unstable();
+            }
+        }
         if self.waiting.len() > CROWD.max(2 * self.distinct_waiting) {
             self.drop_repeats();
         }

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
-use tenet_kb::{Batch, Row, Rows, Word};
+use smallvec::SmallVec;
+use tenet_kb::{Batch, Row, Rows, Word, prefetch};
 
 use super::lattice::{Block, Cell, Lattice, Spot};
 use crate::compile::is_near;
@@ -15,8 +16,9 @@ pub(crate) type Grids = FxHashMap<(usize, bool, i32), Box<Grid>>;
 pub(crate) struct Grid {
     pub(super) lattice: Lattice,
     cells: FxHashMap<Cell, Vec<Entry>>,
-    /// Each row's cell, and its place there.
-    homes: FxHashMap<Row, (Cell, usize)>,
+    len: usize,
+    /// Each row's cell, and its place there. A grid that is only ever built anew does without.
+    homes: Option<FxHashMap<Key, (Cell, usize)>>,
     /// Rows whose position could not be evaluated. They are always candidates, so that the error is met.
     strays: BTreeSet<Row>,
     /// Per axis, a range that holds every cell ever used.
@@ -39,13 +41,16 @@ pub(crate) struct Source {
 #[derive(Debug)]
 struct Entry {
     spot: Spot,
-    row: Row,
+    row: Key,
 }
+
+/// A row. Most are one agent, and small entries keep more of a grid in the cache.
+type Key = SmallVec<[Word; 2]>;
 
 impl Grid {
     pub(super) fn new(lattice: Lattice, source: Source) -> Self {
         let (cells, homes, strays) = Default::default();
-        Grid { lattice, cells, homes, strays, extent: [(i64::MAX, i64::MIN); 3], reach: 0.0, source }
+        Grid { lattice, cells, len: 0, homes, strays, extent: [(i64::MAX, i64::MIN); 3], reach: 0.0, source }
     }
 
     /// Whether radii have outgrown the cells.
@@ -64,19 +69,27 @@ impl Grid {
         }
         self.reach = self.reach.max(spot.radius);
         let entries = self.cells.entry(cell).or_default();
-        self.homes.insert(Row::from_slice(row), (cell, entries.len()));
-        entries.push(Entry { spot, row: Row::from_slice(row) });
+        self.homes.iter_mut().for_each(|homes| _ = homes.insert(row.into(), (cell, entries.len())));
+        entries.push(Entry { spot, row: row.into() });
+        self.len += 1;
     }
 
     pub(super) fn remove(&mut self, row: &[Word]) {
-        let Some((cell, place)) = self.homes.remove(row) else {
+        let homes = self.homes.get_or_insert_with(|| {
+            let placed = self.cells.iter().flat_map(|(&cell, entries)| {
+                entries.iter().zip(0..).map(move |(entry, place)| (entry.row.clone(), (cell, place)))
+            });
+            placed.collect()
+        });
+        let Some((cell, place)) = homes.remove(row) else {
             self.strays.remove(row);
             return;
         };
         let entries = self.cells.entry(cell).or_default();
         entries.swap_remove(place);
+        self.len -= 1;
         if let Some(moved) = entries.get(place) {
-            self.homes.insert(moved.row.clone(), (cell, place));
+            homes.insert(moved.row.clone(), (cell, place));
         } else if entries.is_empty() {
             self.cells.remove(&cell);
         }
@@ -86,8 +99,12 @@ impl Grid {
     pub(super) fn search(&self, around: Spot, found: &mut Batch) -> bool {
         let block =
             self.lattice.block_around(Spot { radius: around.radius.max(self.reach), ..around }, &self.extent);
-        let Some(cells) = self.lattice.cells(block, 64 + self.homes.len()) else { return false };
-        for entries in cells.filter_map(|cell| self.cells.get(&cell)) {
+        let Some(cells) = self.lattice.cells(block, 64 + self.len) else { return false };
+        // All cells are asked for before any is read, so that their misses of the cache overlap.
+        let occupied = cells.filter_map(|cell| Some(&self.cells.get(&cell)?[..]));
+        let occupied: SmallVec<[_; 32]> =
+            occupied.inspect(|entries| prefetch(&entries[..entries.len().min(4)])).collect();
+        for entries in occupied {
             for Entry { spot, row } in entries {
                 if is_near(
                     around.position,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use tenet_kb::{Batch, Rows, Word, from_float, to_float};
+use tenet_kb::{Batch, Rows, Word, from_float, prefetch, to_float};
 use tenet_lang::ir::{Atom, BinaryOp, Builtin, Expr, ExprKind, Literal, LiteralKind, LocalId, Node, Program};
 
 use super::chain::{Sink, Unpack};
@@ -270,6 +270,10 @@ impl<H: Host> Near<H> {
         let reach = grid.search(around, candidates).then_some(around.radius.max(grid.reach));
         m.grids.insert(key, grid);
         candidates.sort();
+        if self.locator.reads_appearances && candidates.width() == 1 {
+            let seen = candidates.words().iter().filter_map(|&agent| m.host.sight(agent, false));
+            seen.for_each(|appearance| prefetch(appearance.attributes.words()));
+        }
         reach
     }
 
