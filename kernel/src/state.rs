@@ -11,7 +11,7 @@ use crate::agent::Agent;
 use crate::agent_map::AgentMap;
 use crate::blueprint::Blueprint;
 use crate::gallery::Gallery;
-use crate::message::{Message, Origin, Rank, What};
+use crate::message::{Message, Origin, What};
 use crate::metrics::Metrics;
 use crate::queue::Queue;
 use crate::record::{Entry, Happening};
@@ -72,7 +72,7 @@ pub(crate) struct Progress {
 pub(crate) struct Context {
     /// The behavior's instance, or zero.
     pub instance: Word,
-    /// A [`Rank`], as a whole word: copying a narrow field with its padding stalls the processor.
+    /// A [`crate::message::Rank`], as a whole word: copying a narrow field with its padding stalls the processor.
     pub rank: usize,
     pub sender: Word,
 }
