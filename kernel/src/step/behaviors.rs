@@ -270,7 +270,7 @@ impl<'a> Step<'a> {
     }
 
     /// Says whether the timer still counted.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn state_ran_out(&mut self, id: Word, token: Word) -> Outcome<bool> {
         let Some(instance) = self.instance_mut(id).filter(|instance| instance.timer.has_token(token)) else {
             return Ok(false);
@@ -279,7 +279,8 @@ impl<'a> Step<'a> {
         let Instance { role, behavior, state: Some(state), spell, .. } = *instance else { return Ok(false) };
         let stay = self.stay_in(self.context_in(id, role), behavior, state, spell);
         self.count_input();
-        self.trace_input(move |_| Input::Timer(stay.kind.span));
+        let span = &stay.kind.span;
+        self.trace_input(move |_| Input::Timer(*span));
         let mut ending = self.complete(stay)?;
         if let Some(state) = ending.state() {
             ending = self.go_to(id, state)?;
