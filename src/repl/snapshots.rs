@@ -12,6 +12,8 @@ const SPACING: Duration = Duration::from_millis(40);
 const RUNNING_PER_CLONING: u32 = 2;
 /// The agents and pending messages that all snapshots may hold together, within the two bounds on their number.
 const SIZE_BUDGET: usize = 2_000_000;
+/// Snapshots this near the present are thinned evenly, so that no step back among them is slow.
+const RECENT_STEPS: u64 = 1_000_000;
 const FEWEST: usize = 6;
 const MOST: usize = 80;
 
@@ -35,13 +37,20 @@ pub struct Snapshot {
 pub struct Snapshots {
     kept: Vec<Rc<Snapshot>>,
     spacing: Duration,
+    /// What the last one took to make.
+    last_cost: Duration,
     /// The running time since the run was last at a snapshot.
     unsaved: Duration,
 }
 
 impl Snapshots {
     pub fn new(place: Place, simulation: &Simulation) -> Snapshots {
-        let mut snapshots = Snapshots { kept: Vec::new(), spacing: SPACING, unsaved: Duration::ZERO };
+        let mut snapshots = Snapshots {
+            kept: Vec::new(),
+            spacing: SPACING,
+            last_cost: Duration::ZERO,
+            unsaved: Duration::ZERO,
+        };
         snapshots.take(0, place, simulation);
         snapshots
     }
@@ -83,21 +92,25 @@ impl Snapshots {
     fn take(&mut self, index: usize, place: Place, simulation: &Simulation) {
         let started = Instant::now();
         self.kept.insert(index, Rc::new(Snapshot { place, simulation: simulation.clone() }));
-        (self.spacing, self.unsaved) = (SPACING.max(started.elapsed() * RUNNING_PER_CLONING), Duration::ZERO);
+        // One slow snapshot may be a stall of the machine, which must not open a long gap.
+        let cost = started.elapsed();
+        let usual = cost.min(std::mem::replace(&mut self.last_cost, cost));
+        (self.spacing, self.unsaved) = (SPACING.max(usual * RUNNING_PER_CLONING), Duration::ZERO);
     }
 
     fn thin(&mut self, present: u64, allowed: usize) {
         while self.kept.len() > allowed {
             let steps: Vec<u64> = self.kept.iter().map(|snapshot| snapshot.place.steps).collect();
-            self.kept.remove(least_missed(&steps, present));
+            self.kept.remove(least_missed(&steps, present, RECENT_STEPS));
         }
     }
 }
 
 /// Of all but the first and the last, the one that leaves the smallest gap for its distance from the present.
-fn least_missed(steps: &[u64], present: u64) -> usize {
+/// All within `recent` steps count as equally near.
+fn least_missed(steps: &[u64], present: u64, recent: u64) -> usize {
     let loss = |index: usize| {
-        (steps[index + 1] - steps[index - 1]) as f64 / steps[index].abs_diff(present).max(1) as f64
+        (steps[index + 1] - steps[index - 1]) as f64 / steps[index].abs_diff(present).max(recent) as f64
     };
     (1..steps.len() - 1).min_by(|&a, &b| loss(a).total_cmp(&loss(b))).unwrap_or(1)
 }
@@ -107,12 +120,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn recent_snapshots_are_thinned_evenly() {
+        let steps = [0, 500, 1000, 1500, 1900, 1950, 2000];
+        assert_eq!((least_missed(&steps, 2000, 1), least_missed(&steps, 2000, 2000)), (1, 5));
+    }
+
+    #[test]
     fn thinning_keeps_each_gap_small_beside_its_distance_from_the_present() {
         let (mut steps, present) = (vec![0], 20_000);
         for step in 1..=present {
             steps.push(step);
             if steps.len() > MOST {
-                steps.remove(least_missed(&steps, step));
+                steps.remove(least_missed(&steps, step, 1));
             }
         }
         assert_eq!((steps.len(), steps[0], steps[MOST - 1]), (MOST, 0, present));
